@@ -1,0 +1,1 @@
+"""Ordinal Audit: find and fix wrong ordered image labels."""
