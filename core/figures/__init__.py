@@ -1,0 +1,1 @@
+"""Plotly figures for the app, the notebooks and the report: pure functions from arrays and tables."""
