@@ -1,0 +1,1 @@
+"""Teaching tools: the sample, label noise with a known truth, and a race between methods."""
