@@ -1,0 +1,1 @@
+"""Images to vectors: devices, pretrained backbones and the feature cache."""

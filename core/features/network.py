@@ -1,0 +1,116 @@
+"""A pretrained timm model, and the steps from a picture to its pooled features."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import timm
+import torch
+from huggingface_hub import hf_hub_download, try_to_load_from_cache
+from PIL import Image
+from timm.models import VisionTransformer
+from torch import Tensor, nn
+from torch.nn import functional
+
+from core.errors import AuditError
+from core.features.backbone import Backbone, View
+
+WEIGHTS_FILE = "model.safetensors"
+
+
+def load_model(backbone: Backbone) -> nn.Module:
+    """The pretrained model without its classifier: float32, on the CPU, in eval mode."""
+    config = _pretrained_config(backbone.name)
+    weights = backbone.weights or _downloaded_weights(backbone.name, config.hf_hub_id)
+    if not Path(weights).is_file():
+        raise AuditError(f"The weights file {weights} does not exist. Check the path given to --weights.")
+    try:
+        model = timm.create_model(
+            backbone.name,
+            pretrained=True,
+            pretrained_cfg_overlay={"file": str(weights), "custom_load": False},
+            num_classes=0,
+            dynamic_img_size=True if config.fixed_input_size else None,
+        )
+    except Exception as error:  # Each file format and architecture fails in its own way.
+        raise AuditError(
+            f"{weights} could not be loaded as {backbone.name} ({str(error).splitlines()[0][:120]}). "
+            "Give that model's own weights, or name the right model with --backbone."
+        ) from error
+    return model.eval()
+
+
+def _pretrained_config(name: str) -> Any:
+    try:
+        config = timm.models.get_pretrained_cfg(name)
+    except RuntimeError:  # A known architecture with an unknown tag.
+        config = None
+    if config is None:
+        raise AuditError(f"timm has no model named {name!r}. See timm.list_pretrained() for the names.")
+    return config
+
+
+def _downloaded_weights(name: str, repository: str | None) -> Path:
+    """The weights in the Hugging Face cache. Only a first use contacts the network."""
+    if not repository:
+        raise AuditError(f"No weights are published for {name}. Give a local file with --weights FILE.")
+    cached = try_to_load_from_cache(repository, WEIGHTS_FILE)
+    if isinstance(cached, str):
+        return Path(cached)
+    try:
+        return Path(hf_hub_download(repository, WEIGHTS_FILE))
+    except Exception as error:  # The hub client raises its HTTP library's errors as well as its own.
+        raise AuditError(
+            f"The weights of {name} could not be downloaded. Check the connection, or fetch "
+            f"https://huggingface.co/{repository}/resolve/main/{WEIGHTS_FILE} on another machine "
+            "and give it with --weights FILE."
+        ) from error
+
+
+def to_pixels(image: Image.Image, view: View) -> Tensor:
+    """An RGB picture as the view sees it: uint8 (3, pixels, pixels)."""
+    square = image.resize((view.pixels, view.pixels), Image.Resampling.BICUBIC)
+    if view.mirrored:
+        square = square.transpose(Image.Transpose.FLIP_LEFT_RIGHT)
+    return torch.from_numpy(np.array(square)).permute(2, 0, 1)
+
+
+def normalised(model: Any, pixels: Tensor) -> Tensor:
+    """Pixels from 0 to 255, (images, 3, height, width), as the float32 input the model was trained on."""
+    mean, std = (
+        torch.tensor(model.pretrained_cfg[name]).to(pixels.device, non_blocking=True).view(3, 1, 1) * 255
+        for name in ("mean", "std")
+    )
+    return (pixels.float() - mean) / std
+
+
+def pooled(model: Any, inputs: Tensor, backbone: Backbone) -> Tensor:
+    """One view's features, differentiably. Shapes: inputs (images, 3, height, width) -> (images, dim)."""
+    if isinstance(model, VisionTransformer):
+        stages = model.forward_intermediates(
+            inputs,
+            block_indices(backbone, len(model.blocks)),
+            norm=True,
+            stop_early=True,
+            intermediates_only=True,
+            return_prefix_tokens=True,
+        )
+    else:
+        stages = model.forward_intermediates(inputs, 2, intermediates_only=True)
+    parts = []
+    for stage in stages:
+        patches, prefix = stage if isinstance(stage, tuple) else (stage, None)
+        if prefix is not None:
+            parts.append(prefix[:, 0].float())
+        parts.append(cell_means(patches.float(), backbone.grid))
+    return torch.cat(parts, dim=1)
+
+
+def block_indices(backbone: Backbone, depth: int) -> list[int]:
+    """The pooled blocks from the start, in order, for a model of `depth` blocks."""
+    return sorted({max(depth + block, 0) for block in backbone.blocks})
+
+
+def cell_means(patches: Tensor, grid: int) -> Tensor:
+    """Shapes: patches (images, dim, rows, columns) -> (images, grid * grid * dim), cell by cell."""
+    return functional.adaptive_avg_pool2d(patches, grid).permute(0, 2, 3, 1).flatten(1)
