@@ -1,0 +1,72 @@
+"""A data set as the rest of the product sees it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from core.dataset.scale import Scale
+from core.dataset.source import Source
+from core.errors import AuditError
+from core.limits import MIN_IMAGES
+
+
+@dataclass(frozen=True)
+class Votes:
+    """What the votes say beyond the consensus.
+
+    `images` has a row for each row of the data set: `votes` (how many), `mean` (their plain mean), `spread`
+    (their standard deviation once rater bias is removed), `disputed` (raters disagree far more than usual)
+    and `need` (how much one more vote would cut the label's standard error; largest is most in need).
+
+    `raters` is empty unless raters are named: `rater`, `votes`, `bias` (how far above the others they vote),
+    `noise` (their scatter about the consensus), `weight` (1 is typical) and `agreement` (the correlation of
+    their votes with the other raters' on the same images).
+    """
+
+    images: pd.DataFrame
+    raters: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """The user's table, and what was understood of each of its rows.
+
+    `table` has the user's columns as text, one row per image. `rows` has, in the same order:
+
+    - `key`: the image's identity, unique and independent of the row's place in the file;
+    - `path`: the image, relative to `source.images`; empty if there is none;
+    - `given`, `value`: the label as text, and as a value on the scale (NaN if unusable);
+    - `label_sd`: the standard error of a consensus, in values; NaN without votes;
+    - `group`: empty if there is none;
+    - `problem`: why the row is set aside; empty if it is not;
+    - `vector`: the row's index into the embeddings.
+
+    `source` has the columns that were found filled in. `notes` say in plain words what was assumed.
+    """
+
+    table: pd.DataFrame
+    rows: pd.DataFrame
+    scale: Scale
+    source: Source
+    votes: Votes | None = None
+    notes: tuple[str, ...] = ()
+
+    @property
+    def usable(self) -> NDArray[np.bool_]:
+        return (self.rows["problem"] == "").to_numpy()
+
+    def require_enough_images(self) -> None:
+        """Refuse a set that can be previewed but is too small to learn from."""
+        count = int(self.usable.sum())
+        if count >= MIN_IMAGES:
+            return
+        problems = self.rows["problem"][~self.usable]
+        aside = (
+            f" ({len(problems):,} set aside, the first because: {problems.iloc[0]})" if len(problems) else ""
+        )
+        raise AuditError(
+            f"Too few images: {count} can be audited{aside}. "
+            f"An audit needs at least {MIN_IMAGES}, and works well from 50."
+        )

@@ -1,0 +1,113 @@
+"""Where a data set comes from, and every choice about how to read it."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Any, Self
+
+from core.dataset.spelling import as_number
+from core.errors import AuditError
+
+OPTIONS = {
+    "labels": "the label file, or a folder of images whose subfolders or names hold the labels",
+    "images": "the folder that image paths are relative to (default: the label file's)",
+    "path_column": "the column that names the images",
+    "label_column": "the column of labels, or a run of vote columns such as c1..c5",
+    "group_column": "the column of people or patients, whose images are judged together",
+    "order": 'the labels from lowest to highest, as in "none,mild,severe"',
+    "tolerance": "the smallest error that matters, in the labels' units (steps, for words)",
+    "embeddings": "a .npy file with one vector per data row, to stand in for the images",
+    "split_column": "the column that says train or test, to report copies that cross it",
+    "path_pattern": 'how to build a path from several columns, as in "{user}/face.{id}.jpg"',
+    "label_pattern": 'where the label is in a file name, as in "{label}_*"',
+    "missing": 'the labels that mean "no label", as in "-1,999"; "nothing" keeps them all',
+    "votes": "rows (one vote a row), counts (a histogram), raters (one column a rater) or no",
+    "rater_column": "the column that says who voted",
+    "vote_values": 'the scores that a histogram\'s columns count, as in "1..10"',
+    "sheet": "the sheet of an Excel workbook",
+    "header": "the line that names the columns, from 1; 0 if none does",
+    "separator": "what separates cells: comma, semicolon, tab, bar, space or any one character",
+    "decimal": "the decimal mark: point or comma",
+    "encoding": "the text encoding, such as utf-8 or cp1252",
+}
+"""What each field of a `Source` means, worded as help. Every one can be set from text with `Source.answer`."""
+
+PATH_OPTIONS = ("labels", "images", "embeddings")
+LIST_OPTIONS = ("order", "missing")
+_CHOICES = {"votes": ("rows", "counts", "raters", "no"), "decimal": ("point", "comma")}
+_LIST_ITEM = re.compile(r'\s*"([^"]*)"\s*|((?:[(\[][^()\[\]]*[)\]]|[^,])+)')
+
+
+@dataclass(frozen=True)
+class Source:
+    """What to read and how; `OPTIONS` explains the fields. Whatever is left unset is found from the data."""
+
+    labels: Path | None = None
+    images: Path | None = None
+    path_column: str | None = None
+    label_column: str | None = None
+    group_column: str | None = None
+    order: tuple[str, ...] = ()
+    tolerance: float | None = None
+    embeddings: Path | None = None
+    split_column: str | None = None
+    path_pattern: str | None = None
+    label_pattern: str | None = None
+    missing: tuple[str, ...] = ()
+    votes: str | None = None
+    rater_column: str | None = None
+    vote_values: str | None = None
+    sheet: str | None = None
+    header: int | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+
+    def __post_init__(self) -> None:
+        for option in OPTIONS:
+            object.__setattr__(self, option, _typed(option, getattr(self, option)))
+
+    def answer(self, option: str, text: str) -> Self:
+        """This source with one option set from text: a `Question`'s choice, or a command-line argument."""
+        return replace(self, **{option: _typed(option, text)})
+
+    def to_dict(self) -> dict[str, Any]:
+        values = {field.name: getattr(self, field.name) for field in fields(self)}
+        return {name: str(value) if isinstance(value, Path) else value for name, value in values.items()}
+
+    @classmethod
+    def from_dict(cls, saved: Mapping[str, Any]) -> Self:
+        return cls(**saved)
+
+
+def flag(option: str) -> str:
+    """An option as it is typed on the command line."""
+    return "--" + option.replace("_", "-")
+
+
+def split_list(text: str) -> tuple[str, ...]:
+    """The items of `a, b`; commas inside brackets or double quotes belong to the item."""
+    items = ((quoted or bare).strip() for quoted, bare in _LIST_ITEM.findall(text))
+    return tuple(item for item in items if item)
+
+
+def _typed(option: str, value: Any) -> Any:
+    """A field's value in its own type, whether it came as that, as text or from JSON."""
+    if option in LIST_OPTIONS:
+        return (
+            split_list(value) if isinstance(value, str) else tuple(map(str, () if value is None else value))
+        )
+    if value is None or value == "":
+        return None
+    if option in PATH_OPTIONS:
+        return Path(value).expanduser()
+    if option in ("tolerance", "header"):
+        number = as_number(str(value))
+        if math.isnan(number) or number < 0:
+            raise AuditError(f"{flag(option)} must be a positive number, not {value!r}.")
+        return int(number) if option == "header" else number
+    if option in _CHOICES and value not in _CHOICES[option]:
+        raise AuditError(f"{flag(option)} must be one of {', '.join(_CHOICES[option])}, not {value!r}.")
+    return str(value)
