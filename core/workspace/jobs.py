@@ -16,7 +16,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from core.errors import AuditError
-from core.workspace.files import cannot_write, written_whole
+from core.files import cannot_write, written_whole
 from core.workspace.records import Job, JobState
 
 _POLL_S = 0.2

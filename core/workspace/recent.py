@@ -11,8 +11,8 @@ from pathlib import Path
 from platformdirs import user_data_path
 
 from core.errors import AuditError
+from core.files import written_whole
 from core.workspace.database import FILE_NAME
-from core.workspace.files import written_whole
 from core.workspace.records import RecentWorkspace
 
 _KEPT = 20
