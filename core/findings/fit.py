@@ -1,0 +1,114 @@
+"""Fit the model to the given labels and the verified ones, once per hypothesis about the noise."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.findings.inputs import Floats, Verdict
+from core.findings.model import APPEARANCE, HYPOTHESES, N_PARAMETERS, SLIP, Hypothesis, Model, logistic
+from core.findings.observations import Binned, Rows, allowed_truths
+
+EVIDENCE_BINS = 32
+MOST_VERIFIED = 600
+"""More verified labels than this settle nothing further; a sample of them stands for all."""
+FIT_ROWS = 1000
+WEIGHING_ROWS = 200
+"""The model is never quite right, so unverified labels count as at most this many rows when hypotheses are
+weighed, and as FIT_ROWS when one is fitted. Otherwise a quirk of shape would outvote what people verified."""
+_NUDGE = 1e-5
+
+
+@dataclass(frozen=True)
+class Fit:
+    """The parameters under one hypothesis, their covariance, and the hypothesis' posterior weight."""
+
+    theta: Floats
+    covariance: Floats
+    weight: float
+
+
+class Likelihood:
+    """Log p(given | evidence) per cell, followed by log p(decision | given, evidence) per verified row.
+
+    Which rows were reviewed depends only on their evidence and given label, so the second part is unbiased.
+    """
+
+    def __init__(self, model: Model, rows: Rows) -> None:
+        self.model = model
+        self.cells = Binned.of(rows, model, EVIDENCE_BINS)
+        verified = np.flatnonzero((rows.verdict >= Verdict.ACCEPT) & (rows.verdict <= Verdict.SET))
+        self.n_verified = len(verified)
+        # A second draw from the lottery, whose first order is that of the random checks.
+        verified = verified[np.argsort(rows.lottery[verified] * 4096 % 1)[:MOST_VERIFIED]]
+        self.checked = self.cells.of_row[verified]
+        self.allowed, self.allows_given = allowed_truths(
+            model.grid, rows.verdict[verified], rows.decided[verified], rows.given[verified]
+        )
+        self.by_chance = np.maximum(self.allowed.mean(1), 0.1 / len(model.grid.truth))
+
+    def weights(self, most_rows: int) -> Floats:
+        count = self.cells.count
+        return np.concatenate([count * min(most_rows / count.sum(), 1), np.ones(len(self.checked))])
+
+    def __call__(self, theta: Floats) -> Floats:
+        return self._terms(self.model.appearance(theta, self.cells.centres), *self.model.noise(theta), theta)
+
+    def jacobian(self, theta: Floats, terms: Floats) -> Floats:
+        """Finite differences, (parameters, terms). Each half is recomputed for its own parameters only."""
+        nudged = theta + _NUDGE * np.eye(N_PARAMETERS)
+        looks, noise = nudged[APPEARANCE], nudged[APPEARANCE.stop :]
+        model, centres = self.model, self.cells.centres
+        by_looks = self._terms(model.appearance(looks, centres), *model.noise(theta), looks)
+        by_noise = self._terms(model.appearance(theta, centres), *model.noise(noise), noise)
+        return (np.concatenate([by_looks, by_noise]) - terms) / _NUDGE
+
+    def _terms(self, appearance: Floats, exact: Floats, rest: Floats, theta: Floats) -> Floats:
+        cells, checked = self.cells, self.checked
+        given = (appearance[..., None, :, :] @ (exact + rest))[..., cells.level, cells.bin, cells.given]
+        looks = appearance[..., cells.bin[checked], :]
+        at = (Ellipsis, cells.level[checked], cells.given[checked], slice(None))
+        agreeing = rest.swapaxes(-1, -2)[at] * self.allowed
+        agreeing += exact.swapaxes(-1, -2)[at] * self.allows_given[:, None]
+        decision = np.einsum("...rt,...rt->...r", looks, agreeing) / given[..., checked]
+        slip = logistic(theta[..., SLIP, None])
+        return np.log(np.concatenate([given, (1 - slip) * decision + slip * self.by_chance], -1))
+
+
+def fit_hypotheses(model: Model, rows: Rows) -> list[Fit]:
+    """One fit per hypothesis, in their order, weighted by how well each explains labels and decisions."""
+    likelihood = Likelihood(model, rows)
+    fits = [_fit(likelihood, hypothesis) for hypothesis in HYPOTHESES]
+    support = np.array([log_support for _, _, log_support in fits])
+    weights = np.exp(support - support.max())
+    return [Fit(theta, cov, w) for (theta, cov, _), w in zip(fits, weights / weights.sum(), strict=True)]
+
+
+def _fit(likelihood: Likelihood, hypothesis: Hypothesis) -> tuple[Floats, Floats, float]:
+    """The posterior mode by Fisher scoring, its covariance and the hypothesis' log support."""
+    mean, precision = likelihood.model.prior(hypothesis)
+    weights = likelihood.weights(FIT_ROWS)
+
+    def objective(theta: Floats, terms: Floats) -> float:
+        return float(weights @ terms - (theta - mean) @ precision @ (theta - mean) / 2)
+
+    theta, terms = mean, likelihood(mean)
+    for _ in range(25):
+        jacobian = likelihood.jacobian(theta, terms)
+        information = (jacobian * weights) @ jacobian.T + precision
+        gradient = jacobian @ weights - precision @ (theta - mean)
+        step = np.linalg.solve(information, gradient)
+        if step @ gradient < 0.05:
+            break
+        step /= max(np.abs(step).max() / 1.5, 1)
+        for _ in range(6):
+            trial = likelihood(theta + step)
+            if objective(theta + step, trial) > objective(theta, terms):
+                theta, terms = theta + step, trial
+                break
+            step /= 2
+        else:
+            break
+    noise = slice(APPEARANCE.stop, None)
+    surprise = (theta - mean)[noise] @ precision[noise, noise] @ (theta - mean)[noise] / 2
+    support = np.log(hypothesis.prior) + likelihood.weights(WEIGHING_ROWS) @ terms - surprise
+    return theta, np.linalg.inv(information), float(support)
