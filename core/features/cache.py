@@ -1,75 +1,107 @@
-"""Rows of numbers kept on disk by key. Chunks appear by rename, so a killed writer leaves no harm."""
+"""What is remembered about images: each file's digest, and each digest's fingerprint and features."""
 
 import hashlib
-import os
-import uuid
+import stat
+import time
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save
+from safetensors.numpy import load_file, save_file
 
-KEY_BYTES = 16
+from core.features.backbone import Backbone, View
+from core.features.shelf import KEY_BYTES, Shelf, key_of, pack_keys, unpack_keys
+from core.progress import Progress, silent
+
+RECIPE = 1
+"""Raise this whenever the same file and backbone would give other features or another fingerprint."""
+
+NO_DIGEST = bytes(KEY_BYTES)
+FILES_PER_CHUNK = 2048
+SETTLED_SECONDS = 2
+"""A file written more recently could change again without its time stamp moving."""
 
 
-def key_of(text: str) -> bytes:
-    """A key for the text."""
-    return hashlib.sha256(text.encode(errors="surrogatepass")).digest()[:KEY_BYTES]
+def file_digest(path: Path) -> bytes:
+    """A key for the file's content; NO_DIGEST if it can't be read."""
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").digest()[:KEY_BYTES]
+    except OSError:
+        return NO_DIGEST
 
 
-class Shelf:
-    """A folder of immutable chunks, each holding keys and one row per key. Any process may add to it."""
+def _stamp(path: Path) -> tuple[bytes, bool]:
+    """A key that changes whenever the file does, and whether it is safe to remember yet."""
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        return NO_DIGEST, False
+    if not stat.S_ISREG(status.st_mode):
+        return NO_DIGEST, False
+    key = key_of(f"{path.absolute()}|{status.st_size}|{status.st_mtime_ns}|{status.st_ctime_ns}")
+    return key, abs(time.time() - status.st_mtime) > SETTLED_SECONDS
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._chunks: list[Path] = []
-        self._places: dict[bytes, tuple[int, int]] = {}
-        self.width = 0
-        """The length of a row; 0 while the shelf is empty."""
-        self.refresh()
 
-    def __contains__(self, key: bytes) -> bool:
-        return key in self._places
+class FeatureCache:
+    """The shelves of one backbone. Each view has its own, so efforts share the views they have in common."""
+
+    def __init__(self, folder: Path, backbone: Backbone) -> None:
+        self.folder = folder
+        self._files = Shelf(folder / "files", np.uint8)
+        self.fingerprints = Shelf(folder / f"fingerprints-{RECIPE}", np.uint8)
+        model = _model_identity(backbone)
+        self.views = {
+            view: Shelf(folder / _shelf_name(model, backbone, view), np.float16) for view in backbone.views
+        }
+        self._shelves = [self.fingerprints, *self.views.values()]
+
+    def __contains__(self, digest: bytes) -> bool:
+        return all(digest in shelf for shelf in self._shelves)
 
     def refresh(self) -> None:
-        """Take in the chunks that other processes have added."""
-        for chunk in sorted(set(self._folder.glob("*.safetensors")).difference(self._chunks)):
-            try:
-                with safe_open(chunk, "numpy") as tensors:
-                    keys, width = tensors.get_tensor("keys"), tensors.get_slice("rows").get_shape()[1]
-            except (SafetensorError, OSError):
-                continue  # Damaged from outside: its rows are computed again.
-            self._register(chunk, keys.view(f"V{KEY_BYTES}").ravel().tolist(), width)
+        """Take in what other processes have encoded."""
+        for shelf in self._shelves:
+            shelf.refresh()
 
-    def add(self, keys: Sequence[bytes], rows: np.ndarray) -> None:
-        """Write one chunk: a row for each key."""
-        self._folder.mkdir(parents=True, exist_ok=True)
-        chunk = self._folder / f"{uuid.uuid4().hex}.safetensors"
-        partial = chunk.with_suffix(".partial")
-        packed_keys = np.frombuffer(b"".join(keys), np.uint8).reshape(-1, KEY_BYTES)
-        try:
-            with partial.open("wb") as file:
-                file.write(save({"keys": packed_keys, "rows": np.ascontiguousarray(rows)}))
-                file.flush()
-                os.fsync(file.fileno())
-            partial.replace(chunk)
-        finally:
-            partial.unlink(missing_ok=True)
-        self._register(chunk, keys, rows.shape[1])
+    def digests(self, paths: Sequence[Path], progress: Progress = silent) -> list[bytes]:
+        """Each file's digest, reading only the files that are new or have changed."""
+        stamps = [_stamp(path) for path in paths]
+        digests = np.zeros((len(paths), KEY_BYTES), np.uint8)
+        self._files.read([key for key, _ in stamps], digests)
+        unread = [row for row, (key, _) in enumerate(stamps) if key != NO_DIGEST and key not in self._files]
+        with ThreadPoolExecutor() as pool:
+            for start in range(0, len(unread), FILES_PER_CHUNK):
+                progress("Reading images", start, len(unread))
+                rows = unread[start : start + FILES_PER_CHUNK]
+                digests[rows] = pack_keys(list(pool.map(file_digest, [paths[row] for row in rows])))
+                lasting = [row for row in rows if stamps[row][1] and digests[row].any()]
+                self._files.add([stamps[row][0] for row in lasting], digests[lasting])
+        return unpack_keys(digests)
 
-    def read(self, keys: Sequence[bytes], out: np.ndarray) -> None:
-        """Copy each key's row into `out`, one chunk at a time. Rows of absent keys are left alone."""
-        places = np.array([self._places.get(key, (-1, 0)) for key in keys], np.int64).reshape(-1, 2)
-        order = np.argsort(places[:, 0], kind="stable")
-        chunks, starts = np.unique(places[order, 0], return_index=True)
-        for chunk, rows in zip(chunks, np.split(order, starts[1:]), strict=False):
-            if chunk >= 0:
-                with safe_open(self._chunks[chunk], "numpy") as tensors:
-                    out[rows] = tensors.get_tensor("rows")[places[rows, 1]]
+    def export_to(self, file: Path, paths: Sequence[Path]) -> None:
+        """Pack what is known of these images, all of them encoded already, into one safetensors file."""
+        digests = sorted(set(self.digests(paths)))
+        tensors = {"digests": pack_keys(digests)}
+        for shelf in self._shelves:
+            tensors[shelf.name] = np.zeros((len(digests), shelf.width), shelf.dtype)
+            shelf.read(digests, tensors[shelf.name])
+        save_file(tensors, file)
 
-    def _register(self, chunk: Path, keys: Sequence[bytes], width: int) -> None:
-        number = len(self._chunks)
-        self._chunks.append(chunk)
-        self._places.update((key, (number, row)) for row, key in enumerate(keys))
-        self.width = width
+    def import_from(self, file: Path) -> None:
+        """Take in a file from `export_to`. Views of another backbone are passed over."""
+        tensors = load_file(file)
+        digests = unpack_keys(tensors["digests"])
+        for shelf in self._shelves:
+            if shelf.name in tensors:
+                shelf.add(digests, tensors[shelf.name])
+
+
+def _model_identity(backbone: Backbone) -> str:
+    return f"{backbone.name}|{file_digest(Path(backbone.weights)).hex() if backbone.weights else ''}"
+
+
+def _shelf_name(model: str, backbone: Backbone, view: View) -> str:
+    recipe = f"{RECIPE}|{model}|{sorted(backbone.blocks)}|{backbone.grid}|{view.pixels}|{view.mirrored}"
+    return f"features-{view.pixels}-{key_of(recipe).hex()[:16]}"

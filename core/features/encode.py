@@ -1,0 +1,102 @@
+"""Images to features, through the cache. Torch is imported only if some image has to be encoded."""
+
+import os
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from core.dataset.duplicates import FINGERPRINT_BYTES
+from core.dataset.images import ImageProblem, load_image
+from core.features.backbone import Backbone
+from core.features.cache import NO_DIGEST, FeatureCache
+from core.features.distributed import join_world, wait_for_all
+from core.progress import Progress, silent
+
+SHARED_CACHE_VARIABLE = "ORDINAL_AUDIT_CACHE"
+MAX_BYTES_IN_MEMORY = 512 * 2**20
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """One entry per path. An image with a problem has features and a fingerprint of zeros."""
+
+    features: np.ndarray
+    """float16 (images, dim), the views side by side; memory-mapped when large."""
+    digests: list[str]
+    """The file's content, in hexadecimal; empty if it could not be read."""
+    problems: list[str]
+    """Why the image can't be used; empty if it can."""
+    fingerprints: np.ndarray
+    """uint8 (images, bytes), for `find_copies`."""
+
+
+def encode_images(
+    paths: Sequence[Path | str], backbone: Backbone, cache_dir: Path, progress: Progress = silent
+) -> Encoded:
+    """Every image's features. Work is saved as it goes, and under torchrun it is shared out."""
+    files = [Path(path) for path in paths]
+    cache = open_cache(cache_dir, backbone)
+    digests = cache.digests(files, progress)
+    readable = {digest: file for digest, file in zip(digests, files, strict=True) if digest != NO_DIGEST}
+
+    rank, world_size = join_world()
+    if world_size > 1:
+        share = {key: file for key, file in readable.items() if int.from_bytes(key) % world_size == rank}
+        _encode_missing(share, backbone, cache, progress)
+        wait_for_all()
+        cache.refresh()
+    problems = _encode_missing(readable, backbone, cache, progress)
+
+    features = _zeros((len(files), sum(shelf.width for shelf in cache.views.values())), cache.folder)
+    start = 0
+    for shelf in cache.views.values():
+        shelf.read(digests, features[:, start : start + shelf.width])
+        start += shelf.width
+    fingerprints = np.zeros((len(files), FINGERPRINT_BYTES), np.uint8)
+    cache.fingerprints.read(digests, fingerprints)
+    return Encoded(
+        features,
+        ["" if digest == NO_DIGEST else digest.hex() for digest in digests],
+        [
+            _why_unreadable(file) if digest == NO_DIGEST else problems.get(digest, "")
+            for digest, file in zip(digests, files, strict=True)
+        ],
+        fingerprints,
+    )
+
+
+def open_cache(cache_dir: Path, backbone: Backbone) -> FeatureCache:
+    """The cache in `cache_dir`, unless the environment names a folder that all workspaces share."""
+    return FeatureCache(Path(os.environ.get(SHARED_CACHE_VARIABLE) or cache_dir), backbone)
+
+
+def _encode_missing(
+    files: dict[bytes, Path], backbone: Backbone, cache: FeatureCache, progress: Progress
+) -> dict[bytes, str]:
+    """Fill the cache for these files, and say what is wrong with those that can't be decoded."""
+    missing = {digest: file for digest, file in files.items() if digest not in cache}
+    if not missing:
+        return {}
+    from core.features.workers import fill_cache
+
+    return fill_cache(missing, backbone, cache, progress)
+
+
+def _why_unreadable(path: Path) -> str:
+    try:
+        load_image(path)
+    except ImageProblem as problem:
+        return problem.reason
+    return "the file changed while it was being read"
+
+
+def _zeros(shape: tuple[int, int], folder: Path) -> np.ndarray:
+    if shape[0] * shape[1] * np.dtype(np.float16).itemsize <= MAX_BYTES_IN_MEMORY:
+        return np.zeros(shape, np.float16)
+    with tempfile.TemporaryFile(dir=folder) as file:  # It has no name, so it goes with the array.
+        if hasattr(os, "posix_fallocate"):  # On a full disk, an error now rather than SIGBUS later.
+            os.posix_fallocate(file.fileno(), 0, shape[0] * shape[1] * np.dtype(np.float16).itemsize)
+        return np.memmap(file, np.float16, "w+", shape=shape)
