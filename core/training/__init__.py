@@ -1,0 +1,1 @@
+"""One training loop for every method, on cached features or on the images themselves."""

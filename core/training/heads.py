@@ -1,0 +1,97 @@
+"""Train SOL, CASSOR or both on cached features, with all folds and networks as one batched model."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from core.errors import AuditError
+from core.progress import Progress, silent
+from core.training.judging import (
+    as_estimates,
+    conclude,
+    judge,
+    judged_rows,
+    read_out,
+    training_masks,
+    verdicts_of,
+)
+from core.training.labels import Labels
+from core.training.loop import Training
+from core.training.network import Encoder, Network
+from core.training.objectives import OBJECTIVES, Objective
+from core.training.results import Epoch, Estimates, Trained
+from core.training.settings import TrainSettings
+from core.training.weights import read_tensors, write_tensors
+
+DEFAULTS = TrainSettings()
+
+
+@dataclass(frozen=True)
+class HeadModel:
+    """The heads of every fold. A new image gets the mean of their predictions."""
+
+    network: Network
+
+    def predict(self, features: NDArray[np.floating]) -> Estimates:
+        """`features` must be prepared as those of training were."""
+        estimates, _ = read_out(self.network, features, np.arange(len(features))[None], 4096)
+        return as_estimates(estimates.mean(0))
+
+    def save(self, path: Path) -> None:
+        write_tensors(
+            path, self.network.state_dict(), {"settings": self.network.objective.settings.to_json()}
+        )
+
+    @classmethod
+    def load(cls, path: Path) -> "HeadModel":
+        tensors, notes = read_tensors(path)
+        n_folds, n_ranks, _ = tensors["objective.centroids"].shape
+        settings = TrainSettings.from_json(notes["settings"])
+        network = Network.build(Encoder(), tensors["heads.first"].shape[1], settings, n_folds, n_ranks)
+        network.load_state_dict(tensors)
+        return cls(network)
+
+
+def train_heads(
+    features: NDArray[np.floating],
+    labels: Labels,
+    folds: NDArray[np.integer],
+    settings: TrainSettings = DEFAULTS,
+    progress: Progress = silent,
+    on_epoch: Callable[[Epoch], None] | None = None,
+    device: torch.device | str = "cpu",
+    objective: type[Objective] | None = None,
+) -> Trained[HeadModel]:
+    """Train one model per fold, and judge each image with the model that never saw it.
+
+    `features` (images, width) should be centred, with a mean square near 1. A float16 memory map will do.
+    An image of fold -1 is trained on by every model and judged by the first, so folds of -1 and 0 make a
+    training and a test set. `objective` runs a method of your own in place of `settings.method`.
+    """
+    if not len(features) == len(labels) == len(folds):
+        raise AuditError("Features, labels and folds differ in length. Give one entry per image in each.")
+    rows = judged_rows(folds)
+    method = (objective or OBJECTIVES[settings.method])(settings, len(rows), labels.n_ranks)
+    network = Network(Encoder(), features.shape[1], method).to(device)
+    training = Training(network, features, labels, training_masks(folds))
+    progress("Training", 0, training.total)
+    for number in training.epochs():
+        progress("Training", number, training.total)
+        if on_epoch:
+            on_epoch(_snapshot(training, rows))
+    return conclude(verdicts_of(training, rows), rows, labels, settings, HeadModel(network))
+
+
+def _snapshot(training: Training, rows: NDArray[np.integer]) -> Epoch:
+    return Epoch(
+        **vars(judge(verdicts_of(training, rows), rows)),
+        number=training.epoch,
+        total=training.total,
+        selected=training.selected[0].cpu().numpy().copy(),
+        refined=training.refined[0].cpu().numpy().copy(),
+        selection_ratios=training.ratios[training.epoch - 1, 0].cpu().numpy().copy(),
+    )

@@ -1,0 +1,149 @@
+"""The one training loop: every method, on cached features or on images, for any number of folds at once."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from core.errors import AuditError
+from core.methods.cassor import class_sizes
+from core.training.labels import Labels
+from core.training.network import DRAWS, Network
+from core.training.objectives import Batch
+from core.training.steps import Stepper
+
+MOST_EPOCHS = 100
+"""More epochs for a large set stop here."""
+
+
+def fetch(inputs: NDArray, rows: NDArray[np.integer], device: torch.device) -> Tensor:
+    """Those rows of a possibly memory-mapped array, on the device, without waiting for it."""
+    if device.type != "cuda":
+        return torch.from_numpy(np.take(inputs, rows, 0)).to(device)
+    kind = getattr(torch, inputs.dtype.name)
+    pinned = torch.empty(*rows.shape, *inputs.shape[1:], dtype=kind, pin_memory=True)
+    np.take(inputs, rows, 0, pinned.numpy(), mode="clip")  # The default mode would copy twice.
+    return pinned.to(device, non_blocking=True)
+
+
+@torch.no_grad()
+def outputs_of(network: Network, inputs: NDArray, rows: NDArray[np.integer], batch_size: int) -> Tensor:
+    """rows (folds or 1, images) -> (folds, networks, images, width)."""
+    starts = range(0, rows.shape[1], batch_size)
+    return torch.cat(
+        [network(fetch(inputs, rows[:, at : at + batch_size], network.device)) for at in starts], 2
+    )
+
+
+class Training:
+    """A run in progress. Fold f's model trains on the rows where `trains_on[f]` is true, and no others."""
+
+    def __init__(
+        self,
+        network: Network,
+        inputs: NDArray,
+        labels: Labels,
+        trains_on: NDArray[np.bool_],
+        stepper: Stepper | None = None,
+    ) -> None:
+        self.network, self.inputs, self.labels, self.trains_on = network, inputs, labels, trains_on
+        self.settings = settings = network.objective.settings
+        available = int(trains_on.sum(1).min())
+        if available < 2:
+            raise AuditError(
+                "A fold has nothing to learn from. Add images, or use a column with more groups."
+            )
+        self.epoch_rows = min(available, settings.epoch_rows)
+        self.batch_size = min(settings.batch_size, max(self.epoch_rows // 8, 16), self.epoch_rows)
+        self.steps = math.ceil(self.epoch_rows / self.batch_size)
+        self.total = max(settings.epochs, min(math.ceil(2 * available / self.epoch_rows), MOST_EPOCHS))
+        self.warmup = math.ceil(settings.warmup_share * self.total)
+        self.stepper = stepper or Stepper(network)
+        self.epoch = 0
+
+        def on_device(values: NDArray) -> Tensor:
+            return torch.tensor(values, dtype=torch.float32, device=network.device)
+
+        sigma = np.where(np.isnan(labels.sigma), network.objective.sigma, labels.sigma)
+        self.sigma = on_device(np.where(labels.verified, 0, sigma))
+        self.verified = on_device(labels.verified).bool()
+        self.ranks = on_device(labels.ranks).clamp(0, labels.n_ranks - 1)
+        self.refined = self.ranks.repeat(network.n_folds, 1)
+        self.selected = torch.zeros_like(self.refined, dtype=torch.bool)
+        self.ratios = self.ranks.new_zeros(self.total, network.n_folds, network.objective.n_bands)
+
+    def epochs(self) -> Iterator[int]:
+        """Train, yielding the number of each epoch as it ends, with the centroids brought up to date."""
+        upcoming = self._survey()
+        while self.epoch < self.total:
+            self._train(*upcoming)
+            self.epoch += 1
+            upcoming = self._survey()
+            yield self.epoch
+
+    def _random(self, purpose: int) -> np.random.Generator:
+        # Seeded by the epoch, so that a resumed run draws what an uninterrupted one would have.
+        return np.random.default_rng([self.settings.seed, self.epoch, purpose])
+
+    def _draw_rows(self) -> NDArray[np.intp]:
+        """Each fold's images for the coming epoch, shuffled; verified ones get in first."""
+        priority, order = self._random(0).random((2, len(self.labels)))
+        priority -= self.labels.verified
+        drawn = []
+        for allowed in self.trains_on:
+            rows = np.flatnonzero(allowed)
+            rows = rows[np.argpartition(priority[rows], self.epoch_rows - 1)[: self.epoch_rows]]
+            drawn.append(rows[np.argsort(order[rows])])
+        return np.stack(drawn)
+
+    @torch.no_grad()
+    def _survey(self) -> tuple[NDArray[np.intp], Batch]:
+        """Between epochs: centroids, selection and relabelling, each from a fold's own training images."""
+        rows, objective = self._draw_rows(), self.network.objective
+        index = torch.from_numpy(rows).to(self.network.device)
+        outputs = outputs_of(self.network, self.inputs, rows, 4 * self.batch_size)
+        everything = outputs.new_ones(outputs.shape[:3])
+        batch = Batch(
+            self.ranks[index],
+            self.refined.gather(1, index),
+            self.sigma[index],
+            self.verified[index],
+            everything,
+        )
+        return rows, objective.survey(outputs, batch, self.epoch >= self.warmup)
+
+    def _train(self, rows: NDArray[np.intp], labels: Batch) -> None:
+        device = self.network.device
+        self._record(torch.from_numpy(rows).to(device), labels)
+        # The last batch wraps round, so that all have one shape.
+        places = np.arange(self.steps * self.batch_size).reshape(self.steps, -1) % self.epoch_rows
+        draws = torch.from_numpy(self._random(1).random((*places.shape, DRAWS), np.float32)).to(device)
+        index = torch.from_numpy(places).to(device)
+        fields = [field[..., index] for field in labels]
+        for step, place in enumerate(places):
+            batch = Batch(*(field[..., step, :] for field in fields))
+            done = (self.epoch * self.steps + step + 0.5) / (self.total * self.steps)
+            self.stepper.step(fetch(self.inputs, rows[:, place], device), draws[step], batch, done)
+
+    def _record(self, index: Tensor, labels: Batch) -> None:
+        objective = self.network.objective
+        self.refined.scatter_(1, index, labels.refined)
+        self.selected.zero_().scatter_(1, index, labels.selected[:, -1] > 0)
+        bands = objective.bands[labels.ranks.round().long()]
+        chosen = torch.zeros_like(self.ratios[0]).scatter_add(1, bands, labels.selected[:, 0])
+        self.ratios[self.epoch] = chosen / class_sizes(bands, objective.n_bands)
+
+    def state(self) -> dict[str, Tensor]:
+        """All that `restore` needs to carry on after the epoch just ended."""
+        own = {"epoch": torch.tensor(self.epoch), "refined": self.refined, "ratios": self.ratios}
+        return own | self.network.state_dict(prefix="network.") | self.stepper.state()
+
+    def restore(self, state: dict[str, Tensor]) -> None:
+        self.epoch = int(state["epoch"])
+        self.refined.copy_(state["refined"])
+        self.ratios.copy_(state["ratios"])
+        self.network.load_state_dict({name: state[f"network.{name}"] for name in self.network.state_dict()})
+        self.stepper.restore(state)

@@ -1,0 +1,60 @@
+"""What training returns. Arrays have one entry per image, in ranks. Imports no torch."""
+
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+Model = TypeVar("Model")
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """Predicted ranks. The fields of a method that was not trained are NaN."""
+
+    predicted: Floats
+    """The method's own best estimate; for `both`, the mean of SOL's and CASSOR's."""
+    sol_rank: Floats
+    cassor_mean: Floats
+    cassor_spread: Floats
+    """The standard deviation of the two networks' mixture. It is not calibrated."""
+
+
+@dataclass(frozen=True)
+class Judged(Estimates):
+    """Each image as seen by the model of its own fold, which never trained on it."""
+
+    embedding: Floats
+    """(images, at most 32), of unit length, with all folds rotated into one space."""
+    centroids: Floats
+    """(ranks, same width)."""
+
+
+@dataclass(frozen=True)
+class Epoch(Judged):
+    """The state of training after an epoch. Selection and relabelling are those of the first fold's model."""
+
+    number: int
+    """From 1 to `total`."""
+    total: int
+    selected: NDArray[np.bool_]
+    """The images that this epoch trained on."""
+    refined: Floats
+    """The labels that this epoch trained on, after SOL's relabelling so far."""
+    selection_ratios: Floats
+    """(bands,): the part of each band that was selected; NaN for an empty band."""
+
+
+@dataclass(frozen=True)
+class Trained(Judged, Generic[Model]):
+    sol_refined: Floats
+    """The label after SOL's rule (eq. 19 to 21), applied once to the out-of-fold estimates."""
+    sol_outlier: NDArray[np.bool_]
+    selection_ratios: Floats
+    """(epochs, bands), averaged over folds: 1 during the warm-up, NaN for an empty band."""
+    band_edges: Floats
+    """(bands + 1,): band b holds the ranks from edge b to edge b + 1. Edges lie halfway between ranks."""
+    model: Model
+    """Predicts new images."""

@@ -1,0 +1,78 @@
+"""Every choice that training makes, with the switches of both papers' ablations. Imports no torch."""
+
+import json
+from dataclasses import asdict, dataclass
+from typing import Literal
+
+Method = Literal["both", "sol", "cassor", "plain"]
+"""`both` trains SOL on the images that CASSOR selects; `plain` is least-squares regression on every label."""
+
+
+@dataclass(frozen=True)
+class SolSettings:
+    sigma: float | None = None
+    """σ, the width of the label noise in ranks. None derives it from the scale; 0 turns the noise off."""
+    tau: float | None = None
+    """τ, the distance up to which two ranks count as equal. None derives it from the scale."""
+    margin: float = 0.25
+    """γ of eq. 15 and 16."""
+    reach: int = 1
+    """T of eq. 8."""
+    outlier_beta: float = 0.9
+    """β of eq. 19."""
+    discriminative: bool = True
+    order: bool = True
+    refine: bool = True
+
+
+@dataclass(frozen=True)
+class CassorSettings:
+    share: float = 0.5
+    """The mean part of a class that is selected. 1 with no `class_strength` trains on everything."""
+    class_aware: bool = True
+    """False selects under one threshold for all classes."""
+    class_strength: float = 0.3
+    """λ, how far a class's score moves its ratio."""
+    score: Literal["published", "diagonal"] = "published"
+    """The insufficiency score: the column means of S, or its diagonal."""
+    dual: bool = True
+    ranking_weight: float = 0.1
+    """β of eq. 3."""
+    power: float = 1.0
+    """m of eq. 1."""
+    bands: int = 10
+    """A scale with more ranks than this is selected within this many bands of neighbouring ranks."""
+
+
+@dataclass(frozen=True)
+class TrainSettings:
+    method: Method = "both"
+    seed: int = 0
+    epochs: int = 14
+    """A set larger than `epoch_rows` gets more, so that it is still seen about twice."""
+    warmup_share: float = 0.25
+    """The part of the epochs before selection and relabelling start."""
+    epoch_rows: int = 8192
+    """An epoch trains on at most this many images, drawn afresh, which bounds its memory."""
+    batch_size: int = 256
+    """Small sets use less, to keep eight steps an epoch."""
+    partners: int = 1
+    """How many other images of its batch each image is paired with in the order and ranking losses."""
+    learning_rate: float = 3e-3
+    weight_decay: float = 1.0
+    optimiser: Literal["adamw-cosine", "adam-constant"] = "adamw-cosine"
+    dropout: float = 0.2
+    hidden: int = 64
+    """Width of a head's hidden layer, beside its linear path; 0 leaves the linear path alone."""
+    embedding_size: int = 16
+    sol: SolSettings = SolSettings()
+    cassor: CassorSettings = CassorSettings()
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self))
+
+    @classmethod
+    def from_json(cls, text: str) -> "TrainSettings":
+        fields = json.loads(text)
+        parts = {"sol": SolSettings(**fields["sol"]), "cassor": CassorSettings(**fields["cassor"])}
+        return cls(**(fields | parts))
