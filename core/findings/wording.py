@@ -23,8 +23,8 @@ class Advice:
 
 def reason(scores: Scores, row: int, scale: Scale) -> str:
     """Why a row is or isn't suspect: "looks 20 to 29; labelled 62"."""
-    low, high = scale.format(scores.looks_low[row]), scale.format(scores.looks_high[row])
-    return f"looks {low if low == high else f'{low} to {high}'}; labelled {scale.format(scores.given[row])}"
+    low, high = scale.show(scores.looks_low[row]), scale.show(scores.looks_high[row])
+    return f"looks {low if low == high else f'{low} to {high}'}; labelled {scale.show(scores.given[row])}"
 
 
 def noise_summary(noise: Noise, scale: Scale) -> str:

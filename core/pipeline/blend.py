@@ -1,0 +1,13 @@
+"""How the sources of evidence become one. The weights are fixed, so no label can reach its own evidence."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from core.findings.inputs import Floats
+
+WEIGHTS = {"probe": 3.0, "sol": 1.0, "cassor": 1.0, "tuned": 5.0}
+
+
+def blend(sources: Mapping[str, Floats]) -> Floats:
+    return np.average(list(sources.values()), axis=0, weights=[WEIGHTS[name] for name in sources])

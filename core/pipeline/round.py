@@ -1,0 +1,106 @@
+"""Compute a round."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import torch
+
+from core.errors import AuditError
+from core.features.devices import pick_device
+from core.limits import MIN_IMAGES
+from core.pipeline.blend import blend
+from core.pipeline.folds import assign_folds, draw_lottery, linked_units
+from core.pipeline.frozen import frozen_evidence
+from core.pipeline.looking import Looked, look_at
+from core.pipeline.result import RoundInput, RoundResult
+from core.pipeline.settings import Effort, Settings
+from core.progress import Progress, silent
+from core.training.labels import Labels
+from core.training.settings import TrainSettings
+
+PREVIEW_ROWS = 1500
+PREVIEW_FROM_IMAGES = 6000
+PREVIEW_FROM_VECTORS = 100_000
+
+
+def compute_round(
+    inputs: RoundInput, progress: Progress = silent, on_preview: Callable[[RoundResult], None] | None = None
+) -> RoundResult:
+    """Judge every row out of fold. On a large set, `on_preview` first gets the result for a random part."""
+    labelled = np.flatnonzero(np.isfinite(inputs.values))
+    if on_preview and len(labelled) >= (
+        PREVIEW_FROM_IMAGES if inputs.vectors is None else PREVIEW_FROM_VECTORS
+    ):
+        part = inputs.of_rows(
+            np.random.default_rng(inputs.settings.seed).choice(labelled, PREVIEW_ROWS, False)
+        )
+
+        def of_part(stage: str, done: int, total: int) -> None:
+            progress(f"First findings: {stage.lower()}", done, total)
+
+        on_preview(_judge(part, look_at(part, of_part), "standard", of_part))
+    return _judge(inputs, look_at(inputs, progress), resolve_effort(inputs.settings), progress)
+
+
+def resolve_effort(settings: Settings) -> Effort:
+    return settings.effort or ("thorough" if settings.preset or torch.cuda.is_available() else "standard")
+
+
+def _judge(inputs: RoundInput, looked: Looked, effort: Effort, progress: Progress) -> RoundResult:
+    scale, settings = inputs.scale, inputs.settings
+    usable = np.flatnonzero(looked.problems == "")
+    _require_enough(int((~inputs.excluded[looked.rows[usable]]).sum()), looked.problems)
+    lottery = draw_lottery(looked.contents(usable), inputs.values[looked.rows[usable]], settings.seed)
+    order = np.argsort(lottery)
+    usable, lottery = usable[order], lottery[order]
+    rows = looked.rows[usable]
+    folds = assign_folds(linked_units(inputs.groups[rows], looked.copies[usable]), lottery)
+    labels = Labels(
+        scale.to_rank(inputs.values[rows]),
+        inputs.verified[rows],
+        inputs.label_sd[rows] / scale.rank_width,
+        scale.n_ranks,
+    )
+    training = TrainSettings(method=settings.method, seed=settings.seed)
+    frozen = frozen_evidence(looked.features, looked.feature_rows[usable], labels, folds, training, progress)
+    sources, trained = frozen.sources, frozen.trained
+
+    result = RoundResult(
+        centre=scale.from_rank(blend(sources)),
+        lottery=lottery,
+        sources=scale.from_rank(np.column_stack(list(sources.values()))).astype(np.float32),
+        sol_refined=scale.from_rank(trained.sol_refined),
+        sol_outlier=trained.sol_outlier,
+        embedding=trained.embedding.astype(np.float32),
+        appearance=frozen.appearance.astype(np.float16),
+        folds=folds[1].astype(np.int8),
+        copies=looked.copies[usable].astype(np.int32),
+        digests=looked.digests[usable],
+        problem_codes=np.full(len(rows), -1, np.int32),
+        problem_texts=(),
+        source_names=tuple(sources),
+        centroids=trained.centroids,
+        centroid_values=scale.from_rank(np.arange(scale.n_ranks)),
+        selection_ratios=trained.selection_ratios,
+        band_edges=scale.from_rank(trained.band_edges),
+        effort=effort,
+        device=str(pick_device()),
+        model=frozen.model,
+    )
+    place = np.full(len(inputs.values), -1)
+    place[rows] = np.arange(len(rows))
+    result = result.take(place)
+    failed = looked.problems != ""
+    result.problem_codes[looked.rows[failed]], texts = pd.factorize(looked.problems[failed])
+    return replace(result, problem_texts=tuple(texts))
+
+
+def _require_enough(n_usable: int, problems: np.ndarray) -> None:
+    if n_usable < MIN_IMAGES:
+        reasons = pd.Series(problems[problems != ""]).value_counts()
+        why = (
+            f" {reasons.sum():,} could not be read (most often: {reasons.index[0]})." if len(reasons) else ""
+        )
+        raise AuditError(f"Only {n_usable} images can be trained on, and an audit needs {MIN_IMAGES}.{why}")

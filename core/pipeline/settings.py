@@ -1,0 +1,53 @@
+"""What a round is asked to do. Imports no torch."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Literal, Self, get_args
+
+from core.errors import AuditError
+from core.features.backbone import DEFAULT_MODEL, Backbone, View
+
+Effort = Literal["quick", "standard", "thorough"]
+Method = Literal["both", "sol", "cassor"]
+Preset = Literal["paper"]
+
+QUICK_VIEWS = (View(112),)
+STANDARD_VIEWS = (View(112, mirrored=True), View(224))
+
+
+@dataclass(frozen=True)
+class Settings:
+    effort: Effort | None = None
+    """None is `thorough` on a CUDA GPU and `standard` elsewhere."""
+    seed: int = 0
+    method: Method = "both"
+    backbone: str | None = None
+    """The name of a timm model; None is DINOv2-S, or the preset's."""
+    weights: str | None = None
+    """A local weights file for the backbone, in place of the download."""
+    preset: Preset | None = None
+    """`paper` fine-tunes with SOL's published VGG16 set-up."""
+
+    def __post_init__(self) -> None:
+        for name, kind in (("effort", Effort), ("method", Method), ("preset", Preset)):
+            if getattr(self, name) not in (None, *get_args(kind)):
+                choices = ", ".join(get_args(kind))
+                raise AuditError(f"There is no {name} {getattr(self, name)!r}. Use one of: {choices}.")
+        if not 0 <= self.seed < 2**32:
+            raise AuditError(f"The seed must be a whole number from 0 to {2**32 - 1}, not {self.seed}.")
+        if self.weights is not None:
+            object.__setattr__(self, "weights", str(Path(self.weights).expanduser().resolve()))
+
+    def frozen_backbone(self) -> Backbone:
+        """The network whose cached features the heads and the probe are trained on."""
+        weights = Path(self.weights) if self.weights else None
+        views = QUICK_VIEWS if self.effort == "quick" else STANDARD_VIEWS
+        return Backbone(self.backbone or DEFAULT_MODEL, weights, views)
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_dict(cls, saved: Mapping[str, Any]) -> Self:
+        return cls(**saved)
