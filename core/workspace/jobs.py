@@ -45,7 +45,7 @@ class JobSlot:
         job = self._read()
         if job is None or not job.running:
             return job
-        with suppress(Busy), self._locked(wait_s=0):
+        with suppress(Busy), self.locked(wait_s=0):
             job = self._read()  # It may have ended properly since the first look.
             if job is not None and job.running:
                 message = "It stopped before it finished, perhaps for lack of memory. Nothing was lost."
@@ -67,7 +67,7 @@ class JobSlot:
     @contextmanager
     def claim(self, on_cancel: Callable[[], None] | None = None) -> Iterator["Runner"]:
         """Be the job's one runner. Cancelling calls `on_cancel`, or else raises at the next report."""
-        with self._locked(_WAIT_FOR_WATCHERS_S):
+        with self.locked():
             self._cancel_file.unlink(missing_ok=True)
             runner = Runner(self._write)
             ended = threading.Event()
@@ -95,10 +95,10 @@ class JobSlot:
                     on_cancel()
 
     @contextmanager
-    def _locked(self, wait_s: float) -> Iterator[None]:
+    def locked(self, wait_s: float = _WAIT_FOR_WATCHERS_S) -> Iterator[None]:
         lock = FileLock(self._lock_file)
         try:
-            self._lock_file.parent.mkdir(exist_ok=True)
+            self._lock_file.parent.mkdir(parents=True, exist_ok=True)
             lock.acquire(timeout=wait_s)
         except Timeout:
             raise Busy(

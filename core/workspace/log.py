@@ -141,9 +141,10 @@ class DecisionLog:
         with self._database.writing() as connection:
             connection.executemany("INSERT OR REPLACE INTO offers VALUES (?, ?)", suggestions.items())
 
-    def offered(self) -> dict[int, str]:
+    def offered(self, audit_ids: Iterable[int]) -> dict[int, str]:
+        query = "SELECT audit_id, label FROM offers WHERE audit_id IN (SELECT value FROM json_each(?))"
         with self._database.reading() as connection:
-            return dict(connection.execute("SELECT audit_id, label FROM offers"))
+            return dict(connection.execute(query, (_json(map(int, audit_ids)),)))
 
 
 def _entry_frame(entries: list[tuple]) -> pd.DataFrame:

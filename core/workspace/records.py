@@ -27,6 +27,11 @@ class Decision:
     seen_revision: int | None = None
     """The log's revision when the image was put on screen, to notice what others decided since."""
 
+    @property
+    def needs_offer(self) -> bool:
+        """Whether this accepts a suggestion without saying which."""
+        return self.action == "accept" and self.value is None and self.shown is None
+
 
 @dataclass(frozen=True)
 class Overwritten:

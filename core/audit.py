@@ -1,0 +1,306 @@
+"""The one way in: an audit of one data set, kept in one workspace folder."""
+
+import getpass
+import json
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+import pandas as pd
+
+from core.dataset.dataset import Dataset
+from core.dataset.scale import Scale
+from core.dataset.source import Source, split_list
+from core.findings.layout import Layout
+from core.pipeline.settings import Settings
+from core.progress import Progress, silent
+from core.workspace import following, maps, recent, running
+from core.workspace.decisions import checked, decisions_of_table
+from core.workspace.log import Author
+from core.workspace.records import Decision, Job, Receipt, RecentWorkspace
+from core.workspace.rounds import StoredRound
+from core.workspace.scoring import Snapshots
+from core.workspace.snapshot import Snapshot, changes_between
+from core.workspace.store import Workspace
+from core.workspace.table import image_path, in_file_order
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+    from core.figures.embedding_map import Colouring
+    from core.workspace.export import Kind
+
+PathLike = str | os.PathLike[str]
+
+
+class Audit:
+    """Create or open one, then `run`, look at the `findings`, `decide`, run again and `export`.
+
+    It may be shared between threads, and several processes may have one workspace open at once.
+    """
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._snapshots = Snapshots(workspace)
+        self._follower = following.Follower(workspace)
+        self.folder, self.name, self.uid = workspace.folder, workspace.name, workspace.uid
+
+    def __repr__(self) -> str:
+        return f"Audit.open({str(self.folder)!r})"
+
+    @classmethod
+    def create(
+        cls,
+        labels: PathLike | pd.DataFrame,
+        workspace: PathLike,
+        *,
+        images: PathLike | None = None,
+        path_column: str | None = None,
+        label_column: str | None = None,
+        group_column: str | None = None,
+        order: Sequence[str] = (),
+        tolerance: float | None = None,
+        embeddings: PathLike | None = None,
+        settings: Settings | None = None,
+    ) -> Self:
+        """Start an audit of a label file or a DataFrame. `from_source` takes the rarer options too."""
+        frame = labels if isinstance(labels, pd.DataFrame) else None
+        source = Source(
+            labels=None if isinstance(labels, pd.DataFrame) else Path(labels),
+            images=None if images is None else Path(images),
+            path_column=path_column,
+            label_column=label_column,
+            group_column=group_column,
+            order=split_list(order) if isinstance(order, str) else tuple(order),
+            tolerance=tolerance,
+            embeddings=None if embeddings is None else Path(embeddings),
+        )
+        return cls.from_source(source, workspace, settings, frame)
+
+    @classmethod
+    def from_source(
+        cls,
+        source: Source,
+        workspace: PathLike,
+        settings: Settings | None = None,
+        frame: pd.DataFrame | None = None,
+        name: str | None = None,
+    ) -> Self:
+        """Start an audit. A workspace that exists takes today's labels and keeps its decisions."""
+        return cls(following.create_or_update(Path(workspace), source, frame, settings, name))._remembered()
+
+    @classmethod
+    def open(cls, workspace: PathLike) -> Self:
+        return cls(Workspace(Path(workspace)))._remembered()
+
+    @classmethod
+    def sample(cls, workspace: PathLike | None = None, progress: Progress = silent) -> Self:
+        """The sample that ships with the package, with its first round done. It needs no download."""
+        import sample_data
+        from core.features.encode import open_cache
+
+        folder = recent.home() / "workspaces" / "sample" if workspace is None else workspace
+        source = Source(labels=sample_data.LABELS, path_column="path", label_column="ripeness")
+        audit = cls.open(folder) if Workspace.exists(Path(folder)) else None
+        if audit is None or audit.source.labels != source.labels:
+            audit = cls.from_source(
+                source, folder, Settings(effort="standard"), name="Sample: banana ripeness"
+            )
+        if not audit.rounds():
+            open_cache(audit._workspace.cache, audit.settings.frozen_backbone()).import_from(
+                sample_data.FEATURES
+            )
+            audit.run(progress)
+        return audit
+
+    @staticmethod
+    def preview(source: Source, frame: pd.DataFrame | None = None) -> Dataset:
+        """How a source would be read. Nothing is written."""
+        from core.dataset.reader import read_dataset
+
+        return read_dataset(source, frame)
+
+    @staticmethod
+    def recent() -> list[RecentWorkspace]:
+        return recent.recent_workspaces()
+
+    @staticmethod
+    def default_folder(name: str) -> Path:
+        return recent.unused_folder(name)
+
+    def dataset(self) -> Dataset:
+        """The label file as last read, indexed by audit id."""
+        return self._workspace.imported().dataset
+
+    @property
+    def source(self) -> Source:
+        return self.dataset().source
+
+    @property
+    def scale(self) -> Scale:
+        return self.dataset().scale
+
+    @property
+    def settings(self) -> Settings:
+        return self._workspace.settings
+
+    @property
+    def revision(self) -> int:
+        """Rises with every decision and every undo, whoever made it."""
+        return self._workspace.log.revision()
+
+    def image_path(self, audit_id: int) -> Path | None:
+        return image_path(self.dataset(), audit_id)
+
+    def relink(self, labels: PathLike | None = None, images: PathLike | None = None) -> None:
+        """Say where the label file or the images have moved to."""
+        source = Source(None if labels is None else Path(labels), None if images is None else Path(images))
+        following.update(self._workspace, source, None, None)
+
+    def warnings(self) -> list[str]:
+        """What the user should know about her files: gone, or edited and no longer readable."""
+        return self._follower.warnings()
+
+    def run(self, progress: Progress = silent, settings: Settings | None = None) -> StoredRound:
+        """Run the next round here, with all decisions so far. New `settings` hold for later rounds too."""
+        return running.run_round(self._workspace, settings, progress)
+
+    def start_round(self, settings: Settings | None = None) -> Job:
+        """Run the next round in a process of its own, which goes on if this one ends."""
+        from core.workspace import background
+
+        background.start(
+            self._workspace.round_job, "" if settings is None else json.dumps(settings.to_dict())
+        )
+        job = self.job()
+        assert job is not None
+        return job
+
+    def job(self) -> Job | None:
+        """The round that is running, or how the last one ended, whichever process ran it."""
+        return self._workspace.round_job.status()
+
+    def cancel(self) -> None:
+        """Stop the running round, and the drawing of maps."""
+        self._workspace.round_job.cancel()
+        self._workspace.map_job.cancel()
+
+    def rounds(self) -> list[StoredRound]:
+        return self._workspace.rounds.all()
+
+    def snapshot(self, round: int | None = None, wait: bool = True) -> Snapshot:
+        """The latest round with all decisions, or an earlier round as it appeared.
+
+        Unless `wait`, the newest decisions are shown at once with the last scores, while a thread rescores.
+        """
+        self._follower.follow()
+        rounds = self._workspace.rounds
+        if round is None or (stored := rounds.get(round)) == rounds.latest():
+            return self._snapshots.current(wait)
+        return self._snapshots.as_it_appeared(stored)
+
+    def findings(self) -> pd.DataFrame:
+        """Every row of the label file in its order, with the `audit_` columns."""
+        return self.snapshot().findings()
+
+    def queue(self, n: int = 20) -> pd.DataFrame:
+        """The next `n` images to review. An accept with no value takes the suggestion given here."""
+        snapshot = self.snapshot()
+        audit_ids = snapshot.next_reviews(n)[0]
+        self._workspace.log.offer(snapshot.suggestions(audit_ids))
+        return snapshot.findings(audit_ids)
+
+    def changes(self, before: int | None = None, after: int | None = None) -> pd.DataFrame:
+        """How the undecided images' findings differ between two rounds; by default, the last two."""
+        later = self.snapshot(after)
+        if before is None:
+            before = later.round.number - 1 if later.round.number > 1 else later.round.number
+        return changes_between(self.snapshot(before), later)
+
+    def layout(self, round: int | None = None, wait: bool = False) -> Layout:
+        """A round's map. Unless `wait`, a provisional one serves while UMAP runs in the background."""
+        return maps.map_of(self._workspace, self._workspace.rounds.get(round), wait)
+
+    def map(self, colour_by: "Colouring" = "given", round: int | None = None) -> "Figure":
+        """The map as a Plotly figure, coloured by the `given` or `suggested` label or by `suspicion`."""
+        from core.figures.embedding_map import embedding_map
+
+        return embedding_map(self.snapshot(round), self.layout(round, wait=True), colour_by)
+
+    def decide(
+        self,
+        decisions: Decision | Iterable[Decision] | pd.DataFrame,
+        *,
+        bulk: bool = False,
+        who: str | None = None,
+        session: str = "",
+    ) -> Receipt:
+        """Save decisions, all or none. A DataFrame has the columns audit_id, action and value.
+
+        `bulk` says that nobody looked at them, so they are never taken as verified. `session` names a browser
+        tab, whose own earlier decisions are not reported as overwritten.
+        """
+        if isinstance(decisions, pd.DataFrame):
+            decisions = decisions_of_table(decisions)
+        listed = [decisions] if isinstance(decisions, Decision) else list(decisions)
+        log = self._workspace.log
+        offered = log.offered(each.audit_id for each in listed)
+        unoffered = [each.audit_id for each in listed if each.needs_offer and each.audit_id not in offered]
+        if bulk and unoffered:  # Nobody looked, so the suggestion of the moment is the one meant.
+            offered |= self.snapshot().suggestions(unoffered)
+        return log.append(checked(listed, self.dataset(), offered), _author(who, session), bulk)
+
+    def undo(
+        self,
+        *,
+        entries: Iterable[int] | None = None,
+        client_ids: Iterable[str] | None = None,
+        batch: int | None = None,
+        back_to: int | None = None,
+        who: str | None = None,
+    ) -> list[int]:
+        """Take back the named decisions, a batch, all after revision `back_to`, or by default the last batch.
+
+        Returns the audit ids concerned. Each image goes back to its earlier decision, if it has one.
+        """
+        log, author = self._workspace.log, _author(who)
+        if entries is not None:
+            return log.undo_entries(entries, author)
+        if client_ids is not None:
+            return log.undo_client_ids(client_ids, author)
+        if batch is not None:
+            return log.undo_batch(batch, author)
+        return log.undo_last_batch(author) if back_to is None else log.undo_after(back_to, author)
+
+    def history(self, limit: int | None = 200, audit_id: int | None = None) -> pd.DataFrame:
+        """Who decided what and when, newest first. A bulk batch is one line, with its `count`."""
+        lines = self._workspace.log.history(limit, None if audit_id is None else int(audit_id))
+        return lines.assign(path=self.dataset().rows["path"].iloc[lines["audit_id"]].array)
+
+    def export(self, path: PathLike, kind: "Kind" = "audit") -> Path:
+        """Write the full `audit`, the `changes` alone, or a `clean` file in the input's own shape."""
+        from core.workspace.export import write_export
+
+        snapshot, out = self.snapshot(), self._workspace.outside_own_files(Path(path))
+        write_export(out, *snapshot.as_text(in_file_order(snapshot.dataset)), snapshot.source, kind)
+        return out
+
+    def report(self, path: PathLike, compare_column: str | None = None, images: bool = True) -> Path:
+        """Write one self-contained HTML file of evidence."""
+        from core.report.document import write_report
+
+        out = self._workspace.outside_own_files(Path(path))
+        write_report(self, out, compare_column, images)
+        return out
+
+    def _remembered(self) -> Self:
+        recent.remember(self.folder, self.name)
+        return self
+
+
+def _author(who: str | None, session: str = "") -> Author:
+    try:
+        return Author(who or getpass.getuser(), session)
+    except (KeyError, OSError):  # A container may run as a user with no name.
+        return Author("unknown", session)

@@ -1,0 +1,85 @@
+"""The user's own files: finding them after a move, and telling whether they have been edited."""
+
+import hashlib
+import json
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from core.dataset.source import PATH_OPTIONS, Source
+
+WATCHED = ("labels", "embeddings")
+
+
+class Stamp(NamedTuple):
+    size: int
+    modified_ns: int
+    digest: str
+
+
+@dataclass(frozen=True)
+class Origin:
+    """A source, and the state of its files when the workspace last read them."""
+
+    source: Source
+    stamps: dict[str, Stamp]
+
+    def stamps_now(self, source: Source) -> dict[str, Stamp]:
+        """The state of `source`'s files. One is read only if its size or time differs from this origin's."""
+        stamps = {}
+        for option in WATCHED:
+            path = getattr(source, option)
+            if path is not None and path.is_file():
+                stamps[option] = _stamp(path, self.stamps.get(option))
+        return stamps
+
+    def same_content(self, stamps: dict[str, Stamp], option: str) -> bool:
+        before, now = self.stamps.get(option), stamps.get(option)
+        return before is not None and now is not None and before.digest == now.digest
+
+    def to_json(self, workspace: Path) -> str:
+        return json.dumps(
+            {"source": self.source.to_dict(), "stamps": self.stamps, "seen_from": str(workspace)}
+        )
+
+    @classmethod
+    def from_json(cls, text: str, workspace: Path) -> "Origin":
+        saved = json.loads(text)
+        source = _after_move(Source.from_dict(saved["source"]), Path(saved["seen_from"]), workspace)
+        return cls(source, {option: Stamp(*stamp) for option, stamp in saved["stamps"].items()})
+
+
+def absolute(source: Source) -> Source:
+    """With paths that mean the same from any working directory."""
+    paths = {option: getattr(source, option) for option in PATH_OPTIONS}
+    return replace(source, **{option: _normal(path) for option, path in paths.items() if path is not None})
+
+
+def _normal(path: Path) -> Path:
+    # A linked file keeps its own folder, which is where its images are looked for.
+    return path.resolve() if path.is_dir() else path.parent.resolve() / path.name
+
+
+def _after_move(source: Source, old_workspace: Path, workspace: Path) -> Source:
+    """Look for the files where they would be had they moved, or been copied, along with the workspace."""
+    if old_workspace == workspace:
+        return source
+    moved = {}
+    for option in PATH_OPTIONS:
+        path = getattr(source, option)
+        if path is None or path.anchor != old_workspace.anchor:
+            continue
+        beside = (workspace / os.path.relpath(path, old_workspace)).resolve()
+        # A folder such as `..` is there wherever the workspace goes, so alone it proves nothing.
+        if beside.exists() and (beside.is_file() or "labels" in moved or not path.exists()):
+            moved[option] = beside
+    return replace(source, **moved)
+
+
+def _stamp(path: Path, known: Stamp | None) -> Stamp:
+    status = path.stat()
+    if known is not None and (known.size, known.modified_ns) == (status.st_size, status.st_mtime_ns):
+        return known
+    with path.open("rb") as file:
+        return Stamp(status.st_size, status.st_mtime_ns, hashlib.file_digest(file, "sha256").hexdigest())

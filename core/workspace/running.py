@@ -1,0 +1,108 @@
+"""One round on a workspace: the data set and the decisions go in, and a finished round is added."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from core.features.distributed import join_world, wait_for_all
+from core.findings.inputs import Verdict
+from core.pipeline.result import RoundInput, RoundResult
+from core.pipeline.settings import Settings
+from core.progress import Progress
+from core.workspace.decisions import applied
+from core.workspace.following import catch_up
+from core.workspace.jobs import Runner
+from core.workspace.rounds import StoredRound
+from core.workspace.store import Workspace
+
+
+def round_input(workspace: Workspace, revision: int) -> RoundInput:
+    """The labels as the decisions up to `revision` leave them."""
+    from core.features.embeddings import load_embeddings
+
+    dataset = workspace.imported().dataset
+    rows, source = dataset.rows, dataset.source
+    decided = applied(workspace.log.standing(revision), dataset)
+    given, verified = rows["value"].to_numpy(), decided.reviews.verified
+    # A label changed in bulk is the model's own guess: training on it would let the model confirm itself.
+    values = np.where(verified, decided.reviews.value, given)
+    paths = None
+    if source.images is not None and source.embeddings is None:
+        paths = (f"{source.images}/" + rows["path"]).to_numpy(dtype=object)
+    return RoundInput(
+        values=np.where(dataset.usable, values, np.nan),
+        verified=verified,
+        excluded=decided.reviews.verdict == Verdict.EXCLUDE,
+        label_sd=rows["label_sd"].to_numpy(),
+        groups=rows["group"].to_numpy(dtype=object),
+        scale=dataset.scale,
+        settings=workspace.settings,
+        folder=workspace.folder,
+        paths=paths,
+        vectors=None
+        if source.embeddings is None
+        else load_embeddings(source.embeddings, int(rows["vector"].max()) + 1),
+        vector_rows=rows["vector"].to_numpy(),
+    )
+
+
+def run_round(workspace: Workspace, settings: Settings | None, progress: Progress) -> StoredRound:
+    """Run in this process. Under torchrun every process calls this, and only the first writes."""
+    if join_world()[0] > 0:
+        from core.pipeline.round import compute_round
+
+        compute_round(round_input(workspace, _from_first_process(0)))
+    else:
+        with workspace.round_job.claim() as runner:
+            lead_round(workspace, runner, settings, _both(runner.report, progress))
+    wait_for_all()
+    return workspace.rounds.get(None)
+
+
+def lead_round(workspace: Workspace, runner: Runner, settings: Settings | None, progress: Progress) -> None:
+    """Run the round, in the process that holds the job."""
+    previous = workspace.rounds.latest()
+    number = 1 if previous is None else previous.number + 1
+    if previous is not None and settings in (None, previous.settings):
+        runner.clock.expected = dict(previous.stage_seconds)
+    progress("Getting ready", 0, 1)
+    workspace.sweep()
+    catch_up(workspace, progress)
+    if settings is not None:
+        workspace.save_settings(settings)
+    revision = _from_first_process(workspace.log.revision())
+    inputs = round_input(workspace, revision)
+
+    def add(number: int, result: RoundResult) -> None:
+        workspace.rounds.add(number, result, revision, inputs.settings, inputs.scale, runner.clock.seconds)
+
+    from core.pipeline.round import compute_round
+
+    wants_preview = previous is None and join_world()[1] == 1
+    result = compute_round(inputs, progress, partial(add, 0) if wants_preview else None)
+    progress("Saving the round", 0, 1)
+    if previous is not None:
+        # An image that is missing today is still known by its content when it turns up under another name.
+        known = workspace.rounds.digests(previous, len(inputs.values))
+        result = replace(result, digests=np.where(result.digests == b"", known, result.digests))
+    add(number, result)
+
+
+def _from_first_process(number: int) -> int:
+    """Under torchrun, the first process's number: all must train on the same revision of the log."""
+    if join_world()[1] == 1:
+        return number
+    import torch
+
+    shared = torch.tensor([number])
+    torch.distributed.broadcast(shared, src=0)
+    return int(shared)
+
+
+def _both(first: Progress, second: Progress) -> Progress:
+    def report(stage: str, done: int, total: int) -> None:
+        first(stage, done, total)
+        second(stage, done, total)
+
+    return report

@@ -1,0 +1,88 @@
+"""The workspace's own copy of the data set, in which a row's index is its audit id."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from core.dataset.dataset import Dataset, Votes
+from core.dataset.scale import Scale
+from core.dataset.source import Source
+
+GONE = "it is no longer in the label file"
+
+
+def numbered(dataset: Dataset) -> Dataset:
+    """A first import. `position` is a row's place in the label file, and -1 once it has left the file."""
+    rows = dataset.rows.assign(position=np.arange(len(dataset.rows)))
+    return Dataset(dataset.table, rows, dataset.scale, dataset.source, dataset.votes, dataset.notes)
+
+
+def renumbered(old: Dataset, new: Dataset, audit_ids: NDArray[np.intp]) -> Dataset:
+    """`new`, whose rows have these audit ids, in audit id order. Old rows that it lacks stay, set aside."""
+    gone = np.setdiff1d(np.arange(len(old.rows)), audit_ids)
+    order = np.argsort(np.concatenate([audit_ids, gone]))
+
+    def joined(present: pd.DataFrame, absent: pd.DataFrame) -> pd.DataFrame:
+        both = pd.concat([present, absent], ignore_index=True) if len(absent) else present
+        return both.iloc[order].reset_index(drop=True)
+
+    gone_rows = old.rows.iloc[gone].assign(position=-1, vector=0, value=np.nan, problem=GONE)
+    gone_cells = old.table.iloc[gone].reindex(columns=new.table.columns, fill_value="")
+    votes = new.votes
+    if votes is not None:
+        no_votes = pd.DataFrame(0, index=gone, columns=votes.images.columns).astype(votes.images.dtypes)
+        votes = Votes(joined(votes.images, no_votes), votes.raters)
+    rows = joined(numbered(new).rows, gone_rows)
+    return Dataset(joined(new.table, gone_cells), rows, new.scale, new.source, votes, new.notes)
+
+
+def in_file_order(dataset: Dataset) -> NDArray[np.intp]:
+    """The audit ids of the label file's rows, from top to bottom."""
+    position = dataset.rows["position"].to_numpy()
+    return np.argsort(position)[np.count_nonzero(position < 0) :]
+
+
+def image_path(dataset: Dataset, audit_id: int) -> Path | None:
+    """None if there is no such row, or it has no image."""
+    if dataset.source.images is None or not 0 <= audit_id < len(dataset.rows):
+        return None
+    path = dataset.rows["path"].iat[audit_id]
+    return dataset.source.images / path if path else None
+
+
+def same_content(first: Dataset, second: Dataset) -> bool:
+    frames, other_frames = _frames(first), _frames(second)
+    return (first.scale, first.notes, list(frames)) == (
+        second.scale,
+        second.notes,
+        list(other_frames),
+    ) and all(frame.equals(other_frames[name]) for name, frame in frames.items())
+
+
+def save_table(dataset: Dataset, folder: Path) -> None:
+    folder.mkdir()
+    for name, frame in _frames(dataset).items():
+        frame.reset_index(drop=True).to_feather(folder / f"{name}.arrow")
+    about = {"scale": dataset.scale.to_dict(), "notes": dataset.notes}
+    (folder / "about.json").write_text(json.dumps(about), encoding="utf-8")
+
+
+def load_table(folder: Path, source: Source) -> Dataset:
+    about = json.loads((folder / "about.json").read_bytes())
+
+    def frame(name: str) -> pd.DataFrame:
+        return pd.read_feather(folder / f"{name}.arrow")
+
+    votes = Votes(frame("votes"), frame("raters")) if (folder / "votes.arrow").exists() else None
+    scale = Scale.from_dict(about["scale"])
+    return Dataset(frame("table"), frame("rows"), scale, source, votes, tuple(about["notes"]))
+
+
+def _frames(dataset: Dataset) -> dict[str, pd.DataFrame]:
+    frames = {"table": dataset.table, "rows": dataset.rows}
+    if dataset.votes is not None:
+        frames |= {"votes": dataset.votes.images, "raters": dataset.votes.raters}
+    return frames
