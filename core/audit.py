@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
     from core.figures.embedding_map import Colouring
-    from core.workspace.export import Kind
+    from core.workspace.export import ExportKind
 
 PathLike = str | os.PathLike[str]
 
@@ -278,7 +278,7 @@ class Audit:
         lines = self._workspace.log.history(limit, None if audit_id is None else int(audit_id))
         return lines.assign(path=self.dataset().rows["path"].iloc[lines["audit_id"]].array)
 
-    def export(self, path: PathLike, kind: "Kind" = "audit") -> Path:
+    def export(self, path: PathLike, kind: "ExportKind" = "audit") -> Path:
         """Write the full `audit`, the `changes` alone, or a `clean` file in the input's own shape."""
         from core.workspace.export import write_export
 

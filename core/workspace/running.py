@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from core.dataset.embeddings import load_embeddings
 from core.features.distributed import join_world, wait_for_all
 from core.findings.inputs import Verdict
 from core.pipeline.result import RoundInput, RoundResult
@@ -19,8 +20,6 @@ from core.workspace.store import Workspace
 
 def round_input(workspace: Workspace, revision: int) -> RoundInput:
     """The labels as the decisions up to `revision` leave them."""
-    from core.features.embeddings import load_embeddings
-
     dataset = workspace.imported().dataset
     rows, source = dataset.rows, dataset.source
     decided = applied(workspace.log.standing(revision), dataset)
@@ -40,9 +39,7 @@ def round_input(workspace: Workspace, revision: int) -> RoundInput:
         settings=workspace.settings,
         folder=workspace.folder,
         paths=paths,
-        vectors=None
-        if source.embeddings is None
-        else load_embeddings(source.embeddings, int(rows["vector"].max()) + 1),
+        vectors=None if source.embeddings is None else load_embeddings(source.embeddings),
         vector_rows=rows["vector"].to_numpy(),
     )
 
