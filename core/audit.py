@@ -291,7 +291,7 @@ class Audit:
         from core.report.document import write_report
 
         out = self._workspace.outside_own_files(Path(path))
-        write_report(self, out, compare_column, images)
+        write_report(self.snapshot(), self.name, out, compare_column, images)
         return out
 
     def _remembered(self) -> Self:
