@@ -47,7 +47,7 @@ class Scale:
             step, usual, codes = _code_step(distinct), _tidy(np.diff(distinct).min()), distinct.tolist()
         else:
             step, codes = _resolution(distinct), []
-            usual = max(step, _round_figure(float(np.ptp(np.quantile(numbers, [0.005, 0.995]))) / 10))
+            usual = max(step, _round_figure(float(np.ptp(np.quantile(numbers, [0.005, 0.995]))) / 8))
         return cls(low, high, step, _checked(tolerance, usual), _grid_size(high - low, step), tuple(codes))
 
     @classmethod
@@ -58,9 +58,8 @@ class Scale:
         _require_two(words)
         values = np.array(codes or range(len(words)), dtype=float)
         low, high = float(values[0]), float(values[-1])
-        step = max(1.0, _tidy(np.diff(values).min()))
-        grid = _grid_size(high - low, step)
-        return cls(low, high, step, _checked(tolerance, step), grid, tuple(values.tolist()), tuple(words))
+        grid = _grid_size(high - low, 1.0)
+        return cls(low, high, 1.0, _checked(tolerance, 1.0), grid, tuple(values.tolist()), tuple(words))
 
     @property
     def rank_width(self) -> float:

@@ -69,3 +69,12 @@ def as_range(text: str) -> tuple[float, float] | None:
     if match := _BELOW.fullmatch(text.replace("_", " ")):
         return -math.inf, float(match[1] or match[2])
     return None
+
+
+def fold(text: str) -> str:
+    """Text without letter case or accents."""
+    if not text.isascii():
+        text = "".join(
+            char for char in unicodedata.normalize("NFKD", text) if not "\u0300" <= char <= "\u036f"
+        )
+    return text.casefold()

@@ -1,0 +1,54 @@
+"""A user's own vectors, standing in for images."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from core.errors import AuditError
+
+_ROWS_AT_ONCE = 16_384
+
+
+def load_embeddings(path: Path | str) -> np.ndarray:
+    """The .npy file, memory-mapped in its own number type: (rows, dimensions)."""
+    try:
+        vectors = np.lib.format.open_memmap(path, mode="r")
+    except OSError as error:
+        raise AuditError(
+            f"The embeddings file {path} can't be opened: {error.strerror}. Check the path."
+        ) from error
+    except (ValueError, EOFError) as error:
+        raise AuditError(
+            f"{path} is not a whole .npy file of numbers. Write it with numpy.save(path, vectors)."
+        ) from error
+    if vectors.dtype.kind not in "fiub" or vectors.ndim != 2 or vectors.shape[1] == 0:
+        raise AuditError(
+            f"{path} holds {vectors.dtype} values of shape {vectors.shape}. "
+            "Embeddings must be numbers of shape (rows, dimensions)."
+        )
+    return vectors
+
+
+def vector_indices(path: Path, first_rows: NDArray[np.intp], data_rows: int) -> NDArray[np.intp]:
+    """Each image's vector. Where an image has several rows of votes, the file may have one per row or per image."""
+    count = len(load_embeddings(path))
+    if count == data_rows:
+        return first_rows
+    if count == len(first_rows):
+        return np.arange(count)
+    raise AuditError(
+        f"{path} has {count:,} vectors but the labels have {data_rows:,} rows. Give one vector per row, in the same order."
+    )
+
+
+def vector_names(path: Path) -> pd.Series:
+    """A name made from each vector, so that rows without any id keep their identity when they are reordered."""
+    vectors = load_embeddings(path)
+    multipliers = pd.util.hash_array(np.arange(1, vectors.shape[1] + 1)) | np.uint64(1)
+    hashes = [
+        np.ascontiguousarray(vectors[start : start + _ROWS_AT_ONCE], np.float32).view(np.uint32) @ multipliers
+        for start in range(0, len(vectors), _ROWS_AT_ONCE)
+    ]
+    return "vector " + pd.Series(np.concatenate(hashes)).astype("str")

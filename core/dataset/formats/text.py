@@ -1,0 +1,55 @@
+"""Bytes to text."""
+
+import codecs
+import io
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import charset_normalizer
+
+from core.errors import Question
+
+_USUAL_ENCODINGS = [
+    "utf_8",
+    "utf_16",
+    "utf_16_le",
+    "utf_16_be",
+    "utf_32",
+    "cp1252",
+    "cp1251",
+    "cp932",
+    "gb18030",
+]
+BOM = "\ufeff"
+
+
+@dataclass(frozen=True)
+class TextFile:
+    data: bytes
+    encoding: str
+
+    def open(self) -> io.TextIOWrapper:
+        """The text exactly as it is, line ends and byte-order mark included, so that it can be written back."""
+        return io.TextIOWrapper(io.BytesIO(self.data), self.encoding, newline="")
+
+
+def read_text(path: Path, encoding: str | None) -> TextFile:
+    data = path.read_bytes()
+    matches = charset_normalizer.from_bytes(
+        data,
+        cp_isolation=[encoding] if encoding else _USUAL_ENCODINGS,
+        threshold=1.0,
+        preemptive_behaviour=False,
+    )
+    match = next((match for match in matches if "utf_8" in match.could_be_from_charset), matches.best())
+    if match is None or "\0" in str(match)[:1000]:
+        raise Question(
+            f"{path.name} is not text in {encoding or 'a usual encoding'}. "
+            "Check that it is the label file, then save it as UTF-8 or name its encoding with --encoding.",
+            "encoding",
+        )
+    codec = match.encoding
+    if re.fullmatch("utf_(16|32)", codec):
+        codec += "_le" if data.startswith(codecs.BOM_LE) else "_be"
+    return TextFile(data, codec)

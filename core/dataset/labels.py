@@ -1,0 +1,238 @@
+"""From a column of text to values on a scale, with a reason for each label that can't be used."""
+
+import math
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from core.dataset.names import listing
+from core.dataset.numbers import PLAIN_NUMBER, read_numbers, sentinels, undress
+from core.dataset.ranges import DATE_SERIALS, Range, date_problem, place_ranges, range_behind_date
+from core.dataset.scale import MAX_CODES, Scale
+from core.dataset.source import Source
+from core.dataset.spelling import as_number, as_range, is_blank, tidy, word_key
+from core.dataset.words import ask_for_order, evident_order, spelling_key
+from core.errors import AuditError, Question
+from core.limits import MAX_WORDS
+
+
+@dataclass(frozen=True)
+class Labels:
+    """For each row: the label as text, its value (NaN if it has none), and why it has none."""
+
+    given: NDArray[np.object_]
+    values: NDArray[np.float64]
+    problems: NDArray[np.object_]
+    scale: Scale
+    notes: tuple[str, ...] = ()
+
+
+def read_labels(column: pd.Series, in_use: NDArray[np.bool_], source: Source) -> Labels:
+    """Only rows `in_use` shape the scale, so that a footer or a row without an image can't stretch it."""
+    which, distinct = pd.factorize(column.str.strip(), sort=True)
+    spellings = _Spellings(
+        pd.Series(distinct, dtype="str"), np.bincount(which[in_use], minlength=len(distinct))
+    )
+    spellings.set_aside_blanks(source)
+    scale = (
+        _read_ordered(spellings, source.order, source) if source.order else _read_unordered(spellings, source)
+    )
+    values = np.where(spellings.problems == "", spellings.values, np.nan)
+    given = spellings.texts.to_numpy(dtype=object, copy=True)
+    as_written = spellings.texts.str.fullmatch(PLAIN_NUMBER).to_numpy() & (source.decimal != "comma")
+    respelled = np.isfinite(values) & (bool(scale.words) | ~as_written)
+    given[respelled] = scale.format_all(values[respelled])
+    return Labels(given[which], values[which], spellings.problems[which], scale, tuple(spellings.notes))
+
+
+class _Spellings:
+    """The distinct texts of a label column, and what has been made of each so far."""
+
+    def __init__(self, texts: pd.Series, counts: NDArray[np.intp]) -> None:
+        self.texts, self.counts = texts, counts
+        self.values = np.full(len(texts), np.nan)
+        self.problems = np.full(len(texts), "", dtype=object)
+        self.notes: list[str] = []
+
+    def unread(self) -> dict[int, str]:
+        """The texts that have neither a value nor a problem yet, commonest first."""
+        indices = np.flatnonzero(np.isnan(self.values) & (self.problems == ""))
+        indices = indices[np.argsort(-self.counts[indices], kind="stable")]
+        return dict(zip(indices.tolist(), self.texts.iloc[indices].tolist(), strict=True))
+
+    def read(self) -> NDArray[np.bool_]:
+        return np.isfinite(self.values) & (self.problems == "") & (self.counts > 0)
+
+    def rows(self, indices: dict | list | NDArray) -> int:
+        return int(self.counts[indices if isinstance(indices, np.ndarray) else list(indices)].sum())
+
+    def set_aside(self, indices: dict | list, reason: str) -> None:
+        for index in indices:
+            self.problems[index] = f"the label {self.texts.iloc[index][:60]!r} {reason}"
+
+    def set_aside_blanks(self, source: Source) -> None:
+        missing, listed = ({spelling_key(text) for text in texts} for texts in (source.missing, source.order))
+        suspects = self.texts if missing else self.texts[~self.texts.str.fullmatch(PLAIN_NUMBER)]
+        for index, text in zip(suspects.index, suspects.tolist(), strict=True):
+            key = spelling_key(text)
+            if not tidy(text):
+                self.problems[index] = "the label is blank"
+            elif key in missing or (is_blank(text) and key not in listed):
+                self.problems[index] = f"the label {text!r} means that there is none"
+            elif key not in listed:
+                self.problems[index] = date_problem(text)
+
+    def set_aside_sentinels(self, source: Source) -> None:
+        if source.missing:
+            return
+        read = np.flatnonzero(self.read())
+        found = read[sentinels(self.values[read], self.counts[read])].tolist()
+        self.set_aside(found, "is far off the scale, so it probably means that there is none")
+        if found:
+            self.notes.append(
+                f"{listing(self.texts.iloc[found].tolist())} was taken to mean no label ({self.rows(found):,} rows). "
+                "To keep it, give --missing nothing."
+            )
+
+    def commonest_by_value(self) -> dict[float, str]:
+        """The usual spelling of each value, in the order of the values."""
+        read = np.flatnonzero(self.read())
+        _check_word_count(len(np.unique(self.values[read])))
+        rarest_first = read[np.argsort(self.counts[read], kind="stable")]
+        return dict(
+            sorted({float(self.values[index]): self.texts.iloc[index] for index in rarest_first}.items())
+        )
+
+
+def _read_unordered(spellings: _Spellings, source: Source) -> Scale:
+    spellings.values = read_numbers(spellings.texts, source.decimal)
+    rest = spellings.unread()
+    ranges = {index: ends for index, text in rest.items() if (ends := as_range(text))}
+    closed = [index for index, ends in ranges.items() if math.isfinite(sum(ends))]
+    dressed = {
+        index: parts for index, text in rest.items() if index not in closed and (parts := undress(text))
+    }
+    numbers = spellings.rows(spellings.read())
+    half = (numbers + spellings.rows(rest)) / 2
+    few = spellings.read().sum() + len(ranges) <= MAX_CODES
+    if spellings.rows(closed) > 0.2 * numbers or (few and spellings.rows(ranges) > 0.02 * numbers):
+        if numbers + spellings.rows(ranges) >= half:
+            return _read_ranges(spellings, ranges, source)
+    if spellings.rows(dressed) > numbers and numbers + spellings.rows(dressed) >= half:
+        if scale := _read_dressed(spellings, dressed, source):
+            return scale
+    elif numbers >= half:
+        for index in ranges.keys() - set(closed):  # Top-coding, as in "90+" among ages.
+            spellings.values[index] = min(ranges[index], key=abs)
+        return _numeric_scale(spellings, source)
+    return _read_ordered(spellings, _order_of_words(spellings), source)
+
+
+def _numeric_scale(spellings: _Spellings, source: Source) -> Scale:
+    spellings.set_aside(spellings.unread(), "is not a number")
+    spellings.set_aside_sentinels(source)
+    read = spellings.read()
+    return Scale.of_values(np.repeat(spellings.values[read], spellings.counts[read]), source.tolerance)
+
+
+def _read_dressed(
+    spellings: _Spellings, dressed: dict[int, tuple[str, str, str]], source: Source
+) -> Scale | None:
+    """Numbers with a unit (`45 years`) or a name (`2 - moderate`). None if the numbers don't settle the order."""
+    numbers = read_numbers(pd.Series([parts[1] for parts in dressed.values()], dtype="str"), source.decimal)
+    units = [re.sub(r"s\b|\s", "", word_key(f"{before}#{after}")) for before, _, after in dressed.values()]
+    found = pd.DataFrame(
+        {"number": numbers, "unit": units, "rows": spellings.counts[list(dressed)]}, index=list(dressed)
+    )
+    rows_by_unit = found.groupby("unit")["rows"].sum()
+    named = found["number"].nunique() <= MAX_CODES
+    if not (named and found.groupby("number")["unit"].nunique().max() == 1):
+        if rows_by_unit.max() < 0.8 * rows_by_unit.sum():
+            return None
+        found = found[found["unit"] == rows_by_unit.idxmax()]
+    spellings.values[found.index] = found["number"]
+    spellings.set_aside(spellings.unread(), "is not written like the others")
+    scale = _numeric_scale(spellings, source)
+    return replace(scale, words=tuple(spellings.commonest_by_value().values())) if scale.codes else scale
+
+
+def _read_ranges(spellings: _Spellings, ranges: dict[int, Range], source: Source) -> Scale:
+    _check_word_count(len(ranges))
+    backwards = [index for index, (low, high) in ranges.items() if low > high]
+    spellings.set_aside(backwards, "is a range that runs backwards")
+    ends = {index: ranges[index] for index in ranges if index not in backwards}
+    limits = [limit for both in ends.values() for limit in both if math.isfinite(limit)] or [0.0]
+    for index in np.flatnonzero(np.isfinite(spellings.values) & (spellings.problems == "")).tolist():
+        number = float(spellings.values[index])
+        beside = np.array([number, *limits, np.mean(limits)])
+        if DATE_SERIALS[0] < number < DATE_SERIALS[1] and number > 2 * max(limits):
+            spellings.set_aside([index], "is a day number: a spreadsheet probably made a date of a range")
+        elif (
+            not source.missing
+            and abs(number) != 9
+            and (number < 0 or number > 50)
+            and sentinels(beside, np.ones(len(beside), int))[0]
+        ):
+            spellings.set_aside([index], "is far off the scale, so it probably means that there is none")
+        else:
+            ends[index] = (number, number)
+    _check_word_count(len(ends))
+    counts: dict[Range, int] = {}
+    for index, both in ends.items():
+        counts[both] = counts.get(both, 0) + int(spellings.counts[index])
+    # A range that became a date is no label any more, but its neighbours are still two steps apart.
+    lost = {
+        both: 0 for text in spellings.texts[spellings.problems != ""] if (both := range_behind_date(text))
+    }
+    places = place_ranges(lost | counts) if counts else {}
+    for index, both in ends.items():
+        spellings.values[index] = places[both]
+    spellings.set_aside(spellings.unread(), "is not a range or a number")
+    spellings.counts = np.maximum(spellings.counts, np.isin(np.arange(len(spellings.counts)), list(ends)))
+    words = spellings.commonest_by_value()
+    return Scale.of_words(list(words.values()), source.tolerance, list(words))
+
+
+def _order_of_words(spellings: _Spellings) -> list[str]:
+    spellings.values[:] = np.nan
+    texts = [text for index, text in spellings.unread().items() if spellings.counts[index]]
+    _check_word_count(len(texts))
+    words = list({spelling_key(text): text for text in reversed(texts)}.values())
+    if order := words if len(words) < 2 else evident_order(words):
+        return order
+    raise ask_for_order(words, "The labels are words.")
+
+
+def _read_ordered(spellings: _Spellings, order: tuple[str, ...] | list[str], source: Source) -> Scale:
+    _check_word_count(len(order))
+    places = {spelling_key(word): place for place, word in enumerate(order)}
+    if len(places) < len(order):
+        raise Question(f"--order names a label twice: {listing(order)}. List each once.", "order")
+    words = list(order)
+    for index, text in reversed(spellings.unread().items()):
+        if (place := places.get(spelling_key(text))) is not None:
+            spellings.values[index], words[place] = place, text
+    unlisted = {
+        index: text for index, text in spellings.unread().items() if as_number(text) not in (-1, 99, 999)
+    }
+    present = np.unique(spellings.values[spellings.read()]).astype(int)
+    strays = spellings.rows(unlisted)
+    if strays > max(2, 0.05 * spellings.counts.sum()) or (strays and not len(present)):
+        _check_word_count(len(unlisted))
+        names = list({spelling_key(text): text for text in unlisted.values()}.values())
+        reason = f"--order leaves out {listing(names, 5)} ({strays:,} rows; --missing sets labels aside)."
+        raise ask_for_order([words[place] for place in present] + names, reason)
+    spellings.set_aside(spellings.unread(), "is not in the order given")
+    if len(present) < 2:
+        words = [words[place] for place in present]
+    return Scale.of_words(words, source.tolerance)
+
+
+def _check_word_count(count: int) -> None:
+    if count > MAX_WORDS:
+        raise AuditError(
+            f"The labels are more than {MAX_WORDS:,} different words or ranges, the limit. Check --label-column."
+        )

@@ -1,0 +1,80 @@
+"""What a name suggests: that it is an image file's, or that a column holds labels, ids or something else."""
+
+import re
+from collections.abc import Sequence
+from enum import Enum, auto
+
+from core.dataset.spelling import fold
+
+IMAGE_SUFFIX = r"\.(?:jpe?g|jfif|png|webp|tiff?|bmp|gif|avif|p[gpb]m)"
+SPLIT_NAMES = frozenset(
+    ["train", "training", "val", "valid", "validation", "dev", "test", "testing", "holdout"]
+)
+
+_IMAGE_NAME = re.compile(rf"{IMAGE_SUFFIX}(?:\?\S*)?\s*$", re.IGNORECASE)
+
+
+class Role(Enum):
+    LABEL = auto()
+    ID = auto()
+    RATER = auto()
+    GROUP = auto()
+    SPLIT = auto()
+    DETAIL = auto()
+    UNKNOWN = auto()
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_LABELS = _words(
+    "label labels target class category age boneage score scores grade level rating stars mos dmos vote votes "
+    "severity stage quality diagnosis rank choice alter edad bewertung"
+)
+_IDS = _words(
+    "id ids idx index uid uuid key code no nr path paths filepath file files filename fname name image images "
+    "img imgs photo picture url uri unnamed row imagename imageid datei bild fichier archivo imagen"
+)
+_RATERS = _words("rater annotator worker judge reader voter grader labeler labeller reviewer observer coder")
+_GROUPS = _words("group patient subject person identity")
+_SPLITS = _words("split set subset partition usage phase")
+_DETAILS = _words(
+    "gender sex male female race ethnicity dx dy width height bbox box xmin xmax ymin ymax left top right bottom "
+    "fiducial landmark landmarks yaw pitch roll tilt angle std sd stdev stddev var variance sem zscore total num "
+    "ratings fold batch date time timestamp created updated confidence conf database dataset source site "
+    "camera device comment comments notes tag tags user audit"
+)
+
+
+def is_image_name(text: str) -> bool:
+    return _IMAGE_NAME.search(text) is not None
+
+
+def words_of(name: str) -> list[str]:
+    """The words in a column's name: `ImageFile`, `image_file` and `Image file 2` all give image, file."""
+    return re.findall(r"[^\W\d_]+", fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
+
+
+def role_of(name: str) -> Role:
+    """What a column of this name usually holds."""
+    words = words_of(name)
+    head = [word for word in words if word not in ("id", "name", "no", "code")]
+    if not name.strip():
+        return Role.ID
+    for role, names in ((Role.RATER, _RATERS), (Role.GROUP, _GROUPS), (Role.SPLIT, _SPLITS)):
+        if len(head) == 1 and head[0] in names:
+            return role
+    counts_votes = words[:1] == ["n"] or ({"count", "number"} & set(words) and {"vote", "votes"} & set(words))
+    if _DETAILS.intersection(words) or counts_votes or words in (["x"], ["y"], ["w"], ["h"]):
+        return Role.DETAIL
+    if _LABELS.intersection(words):
+        about_a_rater = words[0] in _RATERS and "age" in words
+        return Role.DETAIL if about_a_rater else Role.LABEL
+    return Role.ID if words and (words[-1] in _IDS or words[0] in ("id", "file")) else Role.UNKNOWN
+
+
+def listing(names: Sequence[str], most: int = 12) -> str:
+    """Names for a one-line message."""
+    shown = ", ".join(repr(name[:100]) for name in names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
