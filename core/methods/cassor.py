@@ -111,7 +111,7 @@ def insufficiency_scores(divergences: Tensor, present: Tensor) -> Tensor:
     return (divergences * present[..., None]).sum(-2) / present.sum(-1, keepdim=True)
 
 
-def selection_ratios(scores: Tensor, present: Tensor, strength: float = 0.3, share: float = 0.5) -> Tensor:
+def selection_ratios(scores: Tensor, present: Tensor, strength: float = 0.2, share: float = 0.5) -> Tensor:
     """The part of each class to train on: `share` + λ times its normalised score (section 2.3).
 
     `strength` is λ. The range of the scores has a floor, so equal scores give `share` and not 0/0.
@@ -120,7 +120,7 @@ def selection_ratios(scores: Tensor, present: Tensor, strength: float = 0.3, sha
     Shapes: scores (..., classes), present (..., classes) bool -> (..., classes).
 
     >>> selection_ratios(torch.tensor([0.2, 0.4, 0.9]), torch.tensor([True, True, False]))
-    tensor([0.3500, 0.6500, 0.0000])
+    tensor([0.4000, 0.6000, 0.0000])
     """
     mean = (scores * present).sum(-1, keepdim=True) / present.sum(-1, keepdim=True)
     lowest, highest = torch.where(present, scores, mean).aminmax(dim=-1, keepdim=True)

@@ -211,7 +211,7 @@ def estimate_ranks(dissimilarity: Tensor) -> Tensor:
     return dissimilarity.argmin(-1).to(dissimilarity.dtype)
 
 
-def fractional_ranks(dissimilarity: Tensor, softness: float = 0.1) -> Tensor:
+def fractional_ranks(dissimilarity: Tensor, softness: float = 0.05) -> Tensor:
     """Eq. 18 with a soft minimum, which can tell a sure grade 2 from one halfway to grade 3.
 
     `softness` is a share of each image's range of dissimilarities.

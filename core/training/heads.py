@@ -1,6 +1,6 @@
 """Train SOL, CASSOR or both on cached features, with all folds and networks as one batched model."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,7 +25,7 @@ from core.training.network import Encoder, Network
 from core.training.objectives import OBJECTIVES, Objective
 from core.training.results import Epoch, Estimates, Trained
 from core.training.settings import TrainSettings
-from core.training.weights import read_tensors, write_tensors
+from core.training.weights import read_notes, read_tensors, write_tensors
 
 DEFAULTS = TrainSettings()
 
@@ -48,7 +48,7 @@ class HeadModel:
 
     @classmethod
     def load(cls, path: Path) -> "HeadModel":
-        tensors, notes = read_tensors(path)
+        tensors, notes = read_tensors(path), read_notes(path)
         n_folds, n_ranks, _ = tensors["objective.centroids"].shape
         settings = TrainSettings.from_json(notes["settings"])
         network = Network.build(Encoder(), tensors["heads.first"].shape[1], settings, n_folds, n_ranks)
@@ -62,36 +62,56 @@ def train_heads(
     folds: NDArray[np.integer],
     settings: TrainSettings = DEFAULTS,
     progress: Progress = silent,
-    on_epoch: Callable[[Epoch], None] | None = None,
     device: torch.device | str = "cpu",
-    objective: type[Objective] | None = None,
 ) -> Trained[HeadModel]:
     """Train one model per fold, and judge each image with the model that never saw it.
 
     `features` (images, width) should be centred, with a mean square near 1. A float16 memory map will do.
     An image of fold -1 is trained on by every model and judged by the first, so folds of -1 and 0 make a
-    training and a test set. `objective` runs a method of your own in place of `settings.method`.
+    training and a test set.
     """
+    training, rows = _prepare(features, labels, folds, settings, device, OBJECTIVES[settings.method])
+    progress("Training", 0, training.schedule.epochs)
+    for number in training.epochs():
+        progress("Training", number, training.schedule.epochs)
+    return conclude(verdicts_of(training, rows), rows, labels, settings, HeadModel(training.network))
+
+
+def head_epochs(
+    features: NDArray[np.floating],
+    labels: Labels,
+    folds: NDArray[np.integer],
+    settings: TrainSettings = DEFAULTS,
+    objective: type[Objective] | None = None,
+) -> Iterator[Epoch]:
+    """The same training as `train_heads`, shown after every epoch.
+
+    `objective` runs a method of your own in place of `settings.method`.
+    """
+    training, rows = _prepare(
+        features, labels, folds, settings, "cpu", objective or OBJECTIVES[settings.method]
+    )
+    for number in training.epochs():
+        yield Epoch(
+            **vars(judge(verdicts_of(training, rows), rows)),
+            number=number,
+            total=training.schedule.epochs,
+            selected=training.selected[0].numpy().copy(),
+            refined=training.refined[0].numpy().copy(),
+            selection_ratios=training.ratios[number - 1, 0].numpy().copy(),
+        )
+
+
+def _prepare(
+    features: NDArray[np.floating],
+    labels: Labels,
+    folds: NDArray[np.integer],
+    settings: TrainSettings,
+    device: torch.device | str,
+    objective: type[Objective],
+) -> tuple[Training, NDArray[np.intp]]:
     if not len(features) == len(labels) == len(folds):
         raise AuditError("Features, labels and folds differ in length. Give one entry per image in each.")
     rows = judged_rows(folds)
-    method = (objective or OBJECTIVES[settings.method])(settings, len(rows), labels.n_ranks)
-    network = Network(Encoder(), features.shape[1], method).to(device)
-    training = Training(network, features, labels, training_masks(folds))
-    progress("Training", 0, training.total)
-    for number in training.epochs():
-        progress("Training", number, training.total)
-        if on_epoch:
-            on_epoch(_snapshot(training, rows))
-    return conclude(verdicts_of(training, rows), rows, labels, settings, HeadModel(network))
-
-
-def _snapshot(training: Training, rows: NDArray[np.integer]) -> Epoch:
-    return Epoch(
-        **vars(judge(verdicts_of(training, rows), rows)),
-        number=training.epoch,
-        total=training.total,
-        selected=training.selected[0].cpu().numpy().copy(),
-        refined=training.refined[0].cpu().numpy().copy(),
-        selection_ratios=training.ratios[training.epoch - 1, 0].cpu().numpy().copy(),
-    )
+    network = Network(Encoder(), features.shape[1], objective(settings, len(rows), labels.n_ranks)).to(device)
+    return Training(network, features, labels, training_masks(folds, labels)), rows

@@ -42,9 +42,10 @@ def judged_rows(folds: NDArray[np.integer]) -> NDArray[np.intp]:
     return np.stack([np.resize(rows, max(map(len, members))) for rows in members])
 
 
-def training_masks(folds: NDArray[np.integer]) -> NDArray[np.bool_]:
+def training_masks(folds: NDArray[np.integer], labels: Labels) -> NDArray[np.bool_]:
     """(folds, images): true where a fold's model may train."""
-    return folds != np.unique(np.maximum(folds, 0))[:, None]
+    masks = folds != np.unique(np.maximum(folds, 0))[:, None]
+    return masks if labels.excluded is None else masks & ~labels.excluded
 
 
 @torch.no_grad()
@@ -67,7 +68,7 @@ def as_estimates(table: Tensor) -> Estimates:
 
 
 def verdicts_of(training: Training, rows: NDArray[np.integer]) -> Verdicts:
-    network, inputs, batch_size = training.network, training.inputs, 4 * training.batch_size
+    network, inputs, batch_size = training.network, training.inputs, 4 * training.schedule.batch_size
     anchors = np.linspace(0, len(inputs) - 1, min(ANCHORS, len(inputs))).astype(int)[None]
     return Verdicts(
         *read_out(network, inputs, rows, batch_size),

@@ -18,6 +18,8 @@ class Labels:
     sigma: NDArray[np.floating]
     """The label's own noise in ranks, as known from votes; NaN takes the scale's default."""
     n_ranks: int
+    excluded: NDArray[np.bool_] | None = None
+    """Never trained on, but still judged by its fold's model."""
 
     def __post_init__(self) -> None:
         if self.n_ranks < 2:

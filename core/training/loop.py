@@ -1,7 +1,8 @@
 """The one training loop: every method, on cached features or on images, for any number of folds at once."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -13,10 +14,11 @@ from core.methods.cassor import class_sizes
 from core.training.labels import Labels
 from core.training.network import DRAWS, Network
 from core.training.objectives import Batch
+from core.training.settings import TrainSettings
 from core.training.steps import Stepper
 
-MOST_EPOCHS = 100
-"""More epochs for a large set stop here."""
+MOST_EPOCHS_PER_ASKED = 6
+"""A large set gets more epochs than the settings ask for, but at most this many times as many."""
 
 
 def fetch(inputs: NDArray, rows: NDArray[np.integer], device: torch.device) -> Tensor:
@@ -38,30 +40,42 @@ def outputs_of(network: Network, inputs: NDArray, rows: NDArray[np.integer], bat
     )
 
 
+@dataclass(frozen=True)
+class Schedule:
+    """How long a run is, and how it is cut up."""
+
+    epoch_rows: int
+    batch_size: int
+    steps: int
+    """In an epoch."""
+    epochs: int
+    warmup: int
+
+    @classmethod
+    def plan(cls, available: int, settings: TrainSettings) -> "Schedule":
+        """For folds of which the smallest has `available` images to train on."""
+        if available < 2:
+            raise AuditError("A fold has nothing to learn from. Add images, or group them less coarsely.")
+        rows = min(available, settings.epoch_rows)
+        batch_size = min(settings.batch_size, max(rows // 8, 16), rows)
+        epochs = max(
+            settings.epochs, min(math.ceil(2 * available / rows), MOST_EPOCHS_PER_ASKED * settings.epochs)
+        )
+        return cls(
+            rows, batch_size, math.ceil(rows / batch_size), epochs, math.ceil(settings.warmup_share * epochs)
+        )
+
+
 class Training:
     """A run in progress. Fold f's model trains on the rows where `trains_on[f]` is true, and no others."""
 
     def __init__(
-        self,
-        network: Network,
-        inputs: NDArray,
-        labels: Labels,
-        trains_on: NDArray[np.bool_],
-        stepper: Stepper | None = None,
+        self, network: Network, inputs: NDArray, labels: Labels, trains_on: NDArray[np.bool_]
     ) -> None:
         self.network, self.inputs, self.labels, self.trains_on = network, inputs, labels, trains_on
-        self.settings = settings = network.objective.settings
-        available = int(trains_on.sum(1).min())
-        if available < 2:
-            raise AuditError(
-                "A fold has nothing to learn from. Add images, or use a column with more groups."
-            )
-        self.epoch_rows = min(available, settings.epoch_rows)
-        self.batch_size = min(settings.batch_size, max(self.epoch_rows // 8, 16), self.epoch_rows)
-        self.steps = math.ceil(self.epoch_rows / self.batch_size)
-        self.total = max(settings.epochs, min(math.ceil(2 * available / self.epoch_rows), MOST_EPOCHS))
-        self.warmup = math.ceil(settings.warmup_share * self.total)
-        self.stepper = stepper or Stepper(network)
+        self.settings = network.objective.settings
+        self.schedule = Schedule.plan(int(trains_on.sum(1).min()), self.settings)
+        self.stepper = Stepper(network)
         self.epoch = 0
 
         def on_device(values: NDArray) -> Tensor:
@@ -73,13 +87,16 @@ class Training:
         self.ranks = on_device(labels.ranks).clamp(0, labels.n_ranks - 1)
         self.refined = self.ranks.repeat(network.n_folds, 1)
         self.selected = torch.zeros_like(self.refined, dtype=torch.bool)
-        self.ratios = self.ranks.new_zeros(self.total, network.n_folds, network.objective.n_bands)
+        self.ratios = self.ranks.new_zeros(self.schedule.epochs, network.n_folds, network.objective.n_bands)
 
-    def epochs(self) -> Iterator[int]:
-        """Train, yielding the number of each epoch as it ends, with the centroids brought up to date."""
+    def epochs(self, on_step: Callable[[float], None] = lambda done: None) -> Iterator[int]:
+        """Train, yielding the number of each epoch as it ends, with the centroids brought up to date.
+
+        `on_step` hears what part of the run is over.
+        """
         upcoming = self._survey()
-        while self.epoch < self.total:
-            self._train(*upcoming)
+        while self.epoch < self.schedule.epochs:
+            self._train(*upcoming, on_step)
             self.epoch += 1
             upcoming = self._survey()
             yield self.epoch
@@ -95,7 +112,9 @@ class Training:
         drawn = []
         for allowed in self.trains_on:
             rows = np.flatnonzero(allowed)
-            rows = rows[np.argpartition(priority[rows], self.epoch_rows - 1)[: self.epoch_rows]]
+            rows = rows[
+                np.argpartition(priority[rows], self.schedule.epoch_rows - 1)[: self.schedule.epoch_rows]
+            ]
             drawn.append(rows[np.argsort(order[rows])])
         return np.stack(drawn)
 
@@ -104,7 +123,7 @@ class Training:
         """Between epochs: centroids, selection and relabelling, each from a fold's own training images."""
         rows, objective = self._draw_rows(), self.network.objective
         index = torch.from_numpy(rows).to(self.network.device)
-        outputs = outputs_of(self.network, self.inputs, rows, 4 * self.batch_size)
+        outputs = outputs_of(self.network, self.inputs, rows, 4 * self.schedule.batch_size)
         everything = outputs.new_ones(outputs.shape[:3])
         batch = Batch(
             self.ranks[index],
@@ -113,20 +132,21 @@ class Training:
             self.verified[index],
             everything,
         )
-        return rows, objective.survey(outputs, batch, self.epoch >= self.warmup)
+        return rows, objective.survey(outputs, batch, self.epoch >= self.schedule.warmup)
 
-    def _train(self, rows: NDArray[np.intp], labels: Batch) -> None:
-        device = self.network.device
+    def _train(self, rows: NDArray[np.intp], labels: Batch, on_step: Callable[[float], None]) -> None:
+        device, plan = self.network.device, self.schedule
         self._record(torch.from_numpy(rows).to(device), labels)
         # The last batch wraps round, so that all have one shape.
-        places = np.arange(self.steps * self.batch_size).reshape(self.steps, -1) % self.epoch_rows
+        places = np.arange(plan.steps * plan.batch_size).reshape(plan.steps, -1) % plan.epoch_rows
         draws = torch.from_numpy(self._random(1).random((*places.shape, DRAWS), np.float32)).to(device)
         index = torch.from_numpy(places).to(device)
         fields = [field[..., index] for field in labels]
         for step, place in enumerate(places):
             batch = Batch(*(field[..., step, :] for field in fields))
-            done = (self.epoch * self.steps + step + 0.5) / (self.total * self.steps)
+            done = (self.epoch + (step + 0.5) / plan.steps) / plan.epochs
             self.stepper.step(fetch(self.inputs, rows[:, place], device), draws[step], batch, done)
+            on_step(done)
 
     def _record(self, index: Tensor, labels: Batch) -> None:
         objective = self.network.objective

@@ -1,14 +1,19 @@
 """The heads of all folds and networks as one batched model, on top of an encoder."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
 from core.training.objectives import OBJECTIVES, Objective
 from core.training.settings import TrainSettings
 
-DRAWS = 8
-"""Uniform random numbers per training image, for dropout and augmentation. They are drawn on the CPU from the
-seed, so every device trains on the same ones."""
+DRAWS = 4
+"""Uniform random numbers per training image, for augmentation. They are drawn on the CPU from the seed, so
+every device trains on the same ones."""
+
+TUNED_WIDTH = 256
+"""Features are scaled to the length of this many unit ones, so that one learning rate suits any width."""
 
 
 class Heads(nn.Module):
@@ -16,8 +21,6 @@ class Heads(nn.Module):
 
     Shapes: (folds, images, features) -> (folds, networks, images, width).
     """
-
-    dropout_masks: Tensor
 
     def __init__(self, n_features: int, n_folds: int, objective: Objective) -> None:
         super().__init__()
@@ -31,25 +34,27 @@ class Heads(nn.Module):
             )
 
         self.sizes = [networks * width, networks * settings.hidden]
-        self.first = start(n_features, sum(self.sizes), deviation=0.5 * n_features**-0.5)
+        self.first = start(n_features, sum(self.sizes), deviation=0.5 * TUNED_WIDTH**-0.5)
         self.first.data[..., : self.sizes[0]] *= 0.1
         self.first_bias = start(1, sum(self.sizes), deviation=0.0)
         self.second = start(networks, settings.hidden, width, deviation=0.3 * max(settings.hidden, 1) ** -0.5)
-        kept = torch.rand(1024, n_features, generator=random) >= settings.dropout
-        self.register_buffer("dropout_masks", kept / (1 - settings.dropout), persistent=False)
 
-    def forward(self, features: Tensor, draws: Tensor | None = None) -> Tensor:
-        if draws is not None:
-            # Looking masks up costs a fraction of drawing them.
-            features = features * self.dropout_masks[(draws[:, 0] * len(self.dropout_masks)).long()]
+    def forward(self, features: Tensor) -> Tensor:
+        gain = (TUNED_WIDTH / features.shape[-1]) ** 0.5
         _, networks, hidden, width = self.second.shape
-        direct, inner = torch.baddbmm(self.first_bias, features, self.first).split(self.sizes, -1)
+        direct, inner = torch.baddbmm(self.first_bias, features, self.first, alpha=gain).split(self.sizes, -1)
         inner = inner.unflatten(-1, (networks, hidden)).transpose(1, 2).relu()
         return direct.unflatten(-1, (networks, width)).transpose(1, 2) + inner @ self.second
 
 
 class Encoder(nn.Module):
     """Turns a batch of inputs into feature vectors. This one is for inputs that already are."""
+
+    precision = torch.float32
+
+    def parameter_groups(self) -> list[dict[str, Any]]:
+        """What the optimiser trains here, each group with its own peak `lr`."""
+        return []
 
     def forward(self, inputs: Tensor, draws: Tensor | None = None) -> Tensor:
         return inputs.float()

@@ -158,6 +158,7 @@ class Cassor(Objective):
         """Each network's own choice: (folds, peers, images) bool."""
         options, probabilities = self.settings.cassor, self.probabilities(outputs)
         losses = cassor.transport_loss(probabilities, batch.ranks[:, None], options.power)
+        share = self.settings.selected_share
         if options.class_aware:
             classes = self.bands[batch.ranks.round().long()][:, None].expand_as(losses)
             in_band = nn.functional.one_hot(self.bands, self.n_bands).float()
@@ -167,10 +168,10 @@ class Cassor(Objective):
                 scores = cassor.insufficiency_scores(divergences, present)
             else:
                 scores = divergences.diagonal(dim1=-2, dim2=-1)
-            ratios = cassor.selection_ratios(scores, present, options.class_strength, options.share)
+            ratios = cassor.selection_ratios(scores, present, options.class_strength, share)
         else:
             classes = torch.zeros_like(losses, dtype=torch.long)
-            ratios = torch.full_like(losses[..., :1], options.share)
+            ratios = torch.full_like(losses[..., :1], share)
         return cassor.select_small_loss(losses, classes, ratios) | batch.verified[:, None]
 
     def estimate(self, outputs: Tensor) -> dict[str, Tensor]:

@@ -27,16 +27,16 @@ class SolSettings:
 
 @dataclass(frozen=True)
 class CassorSettings:
-    share: float = 0.5
-    """The mean part of a class that is selected. 1 with no `class_strength` trains on everything."""
+    share: float | None = None
+    """The mean part of a class that is selected. None is the paper's 0.5 alone, and 0.85 in `both`."""
     class_aware: bool = True
     """False selects under one threshold for all classes."""
-    class_strength: float = 0.3
+    class_strength: float = 0.2
     """λ, how far a class's score moves its ratio."""
     score: Literal["published", "diagonal"] = "published"
     """The insufficiency score: the column means of S, or its diagonal."""
     dual: bool = True
-    ranking_weight: float = 0.1
+    ranking_weight: float = 0.03
     """β of eq. 3."""
     power: float = 1.0
     """m of eq. 1."""
@@ -50,7 +50,7 @@ class TrainSettings:
     seed: int = 0
     epochs: int = 14
     """A set larger than `epoch_rows` gets more, so that it is still seen about twice."""
-    warmup_share: float = 0.25
+    warmup_share: float = 0.4
     """The part of the epochs before selection and relabelling start."""
     epoch_rows: int = 8192
     """An epoch trains on at most this many images, drawn afresh, which bounds its memory."""
@@ -59,14 +59,21 @@ class TrainSettings:
     partners: int = 1
     """How many other images of its batch each image is paired with in the order and ranking losses."""
     learning_rate: float = 3e-3
-    weight_decay: float = 1.0
+    weight_decay: float = 3.0
     optimiser: Literal["adamw-cosine", "adam-constant"] = "adamw-cosine"
     dropout: float = 0.2
-    hidden: int = 64
+    hidden: int = 96
     """Width of a head's hidden layer, beside its linear path; 0 leaves the linear path alone."""
     embedding_size: int = 16
     sol: SolSettings = SolSettings()
     cassor: CassorSettings = CassorSettings()
+
+    @property
+    def selected_share(self) -> float:
+        """Dropping half of the labels costs accuracy unless about half are wrong, so `both` keeps more."""
+        if self.cassor.share is not None:
+            return self.cassor.share
+        return 0.85 if self.method == "both" else 0.5
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))

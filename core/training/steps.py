@@ -1,6 +1,7 @@
 """One optimiser step, which on a CUDA card is recorded once as a graph and then replayed."""
 
 import math
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -13,12 +14,15 @@ RISING_SHARE = 0.1
 
 
 class Stepper:
-    """Adam on a network. `encoder_groups` are further parameter groups, each with its own peak `lr`."""
+    """Adam on a network."""
 
-    def __init__(self, network: Network, encoder_groups: list[dict] | None = None) -> None:
+    def __init__(self, network: Network) -> None:
         self.network, self.settings = network, network.objective.settings
-        heads = {"params": list(network.heads.parameters()), "lr": self.settings.learning_rate}
-        groups = [heads, *(encoder_groups or [])]
+        heads = [*network.heads.parameters(), *network.objective.parameters()]
+        groups: list[dict[str, Any]] = [
+            {"params": heads, "lr": self.settings.learning_rate},
+            *network.encoder.parameter_groups(),
+        ]
         self.parameters = [parameter for group in groups for parameter in group["params"]]
         self.graphed = network.device.type == "cuda"
         # A graph reads its learning rates from the device.
@@ -31,6 +35,7 @@ class Stepper:
             fused=True,
             capturable=self.graphed,
         )
+        self.scaler = torch.GradScaler(enabled=network.encoder.precision == torch.float16)
         self.graph: torch.cuda.CUDAGraph | None = None
         self.slots: list[Tensor] = []
 
@@ -53,8 +58,9 @@ class Stepper:
         inputs, draws, *labels = tensors
         network = self.network
         features, batch = network.objective.mix(network.encoder(inputs, draws), Batch(*labels))
-        network.objective.loss(network.heads(features, draws), batch).sum().backward()
-        self.optimiser.step()
+        self.scaler.scale(network.objective.loss(network.heads(features), batch).sum()).backward()
+        self.scaler.step(self.optimiser)
+        self.scaler.update()
         self.optimiser.zero_grad()
 
     def _learn_and_record(self, tensors: list[Tensor]) -> None:
