@@ -1,0 +1,1 @@
+"""Plain JavaScript and CSS components, and the Python that mounts them."""

@@ -1,0 +1,78 @@
+// One image of the gallery: given → suggested, and the decisions that can be made on it.
+import { button, el, fill, icon, percent } from "../dom.js";
+import { describe } from "../feedback.js";
+import { Picker } from "../picker.js";
+import { SIZES } from "../pictures.js";
+
+export const ACTION_NAMES = { accept: "Accept", reject: "Keep", set: "Set", exclude: "Exclude", unsure: "Unsure" };
+const ACTION_HINTS = {
+  accept: "Accept the suggestion (A)",
+  reject: "Keep the given label (K)",
+  set: "Set another label (type it, then Enter)",
+  exclude: "Exclude the image (X)",
+  unsure: "Unsure (U)",
+};
+
+/** "62 → 25", or the given label alone when no change is suggested. */
+export function labelChange(item, to = item.changes && item.suggested.text) {
+  return el(".row.change", { title: to ? `Given ${item.given.text}, suggested ${to}` : `Given ${item.given.text}` },
+    el("b.given.clip", {}, item.given.text || "no label"), to && [icon("arrow"), el("b.suggested.clip", {}, to)]);
+}
+
+export class Tile {
+  #labels = el(".row.tile-labels");
+  #controls = el(".row.tile-controls");
+
+  /** `gallery` hears of what is done: decide(tile, action, text), undoTile(tile), open(tile), select(tile, event). */
+  constructor(item, gallery) {
+    this.gallery = gallery;
+    this.checkbox = el("input", { type: "checkbox", "aria-label": "Select", tabindex: -1, onclick: (event) => gallery.select(this, event) });
+    const onclick = (event) => (event.shiftKey || event.ctrlKey || event.metaKey || gallery.selecting ? gallery.select(this, event) : gallery.open(this));
+    this.node = el(".tile", { "data-audit-id": item.id },
+      button(".tile-image", { onclick, title: item.name, "aria-label": `Open ${item.name}`, tabindex: -1 }, gallery.pictures.show(item, SIZES.thumbnail)),
+      this.checkbox, this.#labels, this.#controls);
+    this.update(item);
+  }
+
+  allows(action) {
+    return { accept: this.item.changes, reject: this.item.suggested !== null }[action] ?? true;
+  }
+
+  update(item) {
+    this.item = item;
+    const { decision, pWrong, problem } = item;
+    const chance = pWrong === null ? "set aside" : percent(pWrong);
+    this.node.dataset.decision = decision?.action ?? "";
+    fill(this.#labels, labelChange(item), el(".spacer"),
+      !decision && el("span.chance", { title: problem || "The chance that the given label is wrong" }, chance));
+    if (decision) {
+      const undo = button(".quiet", { onclick: () => this.gallery.undoTile(this), "aria-label": "Undo", title: "Undo" }, icon("undo"));
+      fill(this.#controls, el("span.row.outcome", { title: describe(decision) }, icon(decision.action), el("span.clip", {}, describe(decision))), undo);
+      return;
+    }
+    fill(this.#controls, Object.entries(ACTION_NAMES).map(([action, name]) =>
+      button(`.quiet.${action}`, {
+        onclick: () => (action === "set" ? this.startSetting() : this.gallery.decide(this, action)),
+        disabled: !this.allows(action),
+        title: ACTION_HINTS[action],
+        "aria-label": name,
+      }, icon(action))));
+  }
+
+  /** Swap the buttons for a field in which to choose the label. */
+  startSetting() {
+    const picker = new Picker(this.gallery.scale);
+    picker.field.removeAttribute("data-shortcuts");
+    const set = () => picker.value !== null && this.gallery.decide(this, "set", picker);
+    picker.field.addEventListener("keydown", (event) => {
+      if (event.key === "Enter") set();
+      if (event.key === "Escape") this.update(this.item);
+      if (/^\d$/.test(event.key) && picker.scale.words.length) event.preventDefault(), picker.type(event.key);
+    });
+    fill(this.#controls, picker.field,
+      button(".quiet", { onclick: set, "aria-label": "Set this label" }, icon("accept")),
+      button(".quiet", { onclick: () => this.update(this.item), "aria-label": "Cancel" }, icon("close")));
+    picker.field.focus();
+    return picker;
+  }
+}

@@ -1,0 +1,207 @@
+// Reviewing one image at a time. A decision is made on the card on screen, and the next shows at once.
+import { button, el, fill, icon, keycap } from "../dom.js";
+import { Notices, describe, saveState } from "../feedback.js";
+import { listenForKeys } from "../keys.js";
+import { outboxFor } from "../outbox.js";
+import { Picker } from "../picker.js";
+import { Pictures } from "../pictures.js";
+import { Scale } from "../scale.js";
+import { chart } from "./chart.js";
+import { ladder, relatives, verdict } from "./evidence.js";
+import { Hand } from "./hand.js";
+import { openHelp } from "./help.js";
+import { reveal, standing } from "./progress.js";
+import { Stage } from "./stage.js";
+
+const UNDOS_KEPT_ON_RELOAD = 30;
+const BLIND_SETTING = "ordinal-audit:blind";
+const ARROWS = { ArrowLeft: [-1, false], ArrowRight: [1, false], ArrowDown: [-1, true], ArrowUp: [1, true] };
+
+export class ReviewPanel {
+  #blindMode = localStorage.getItem(BLIND_SETTING) === "true";
+  #notices = new Notices();
+  #standing = el(".row.standing");
+  #body = el(".review-body");
+  #strip = el(".row.reveal");
+  #picker = null;
+  #help = null;
+  #confirming = null;
+
+  /**
+   * Options: `keyTarget` hears the keys (by default the panel, while it has the focus); `go(page)` opens a
+   * page of the app; `auditIds` are reviewed instead of the queue; `onClose` adds a way out; `signal` ends it all.
+   */
+  constructor(transport, { signal, keyTarget, go, auditIds, onClose }) {
+    Object.assign(this, { go, onClose, outbox: outboxFor(transport), pictures: new Pictures(transport) });
+    this.memoryKey = auditIds ? null : `ordinal-audit:review:${transport.scope}`;
+    const { played = [], first = [] } = JSON.parse(this.memoryKey && sessionStorage.getItem(this.memoryKey)) ?? {};
+    this.played = played;
+    this.stage = new Stage(this.pictures);
+    this.hand = new Hand({ transport, outbox: this.outbox, pictures: this.pictures, signal, auditIds, first });
+    this.blindButton = button(".quiet", { onclick: () => this.#toggleBlind(), title: "Hide suggestions until you have answered (B)" }, icon("blind"), "Blind");
+    const header = el("header.row", {},
+      el("h1", {}, "Review"), this.#standing, el(".spacer"), saveState(this.outbox, signal), this.blindButton,
+      button(".quiet", { onclick: () => this.#toggleHelp() }, "Help", keycap("?")),
+      onClose && button(".quiet", { onclick: onClose, "aria-label": "Back to the gallery" }, icon("close")));
+    this.node = el(".panel.review", { tabindex: 0, "data-lm-suppress-shortcuts": "true" }, header, this.#body, this.#strip, this.#notices.node);
+
+    if (!onClose) this.#notices.watch(this.outbox, signal);
+    this.outbox.addEventListener("saved", () => this.hand.refreshSoon(), { signal });
+    this.hand.addEventListener("card", () => this.#showCard());
+    this.hand.addEventListener("status", () => this.#onStatus());
+    this.node.addEventListener("pointerdown", () => keyTarget || this.node.focus({ preventScroll: true }));
+    listenForKeys(keyTarget ?? this.node, signal, (key, event) => this.#onKey(key, event));
+    this.#showCard();
+    this.outbox.send().then(() => this.hand.refresh());
+  }
+
+  get #blind() {
+    return this.#blindMode || this.hand.current.check;
+  }
+
+  #onKey(key, event) {
+    if (this.#help?.open) return key === "?" && (this.#toggleHelp(), true);
+    const always = { z: () => this.#undo(), "Control+z": () => this.#undo(), "?": () => this.#toggleHelp(), b: () => this.#toggleBlind() };
+    if (key in always) return always[key](), true;
+    if (!this.hand.current) return false;
+    const onCard = {
+      a: () => this.#decide("accept"),
+      k: () => this.#decide("reject"),
+      x: () => this.#decide("exclude"),
+      u: () => this.#decide("unsure"),
+      Enter: () => this.#set(),
+      " ": () => this.stage.toggleZoom(),
+    };
+    const inField = event.composedPath()[0].matches?.("input.picker");
+    if (key in onCard) onCard[key]();
+    else if (key === "Escape" && this.#picker.field.value) this.#picker.pick(null);
+    else if (key in ARROWS) this.#step(...ARROWS[key]);
+    else if (/^([\d.,-]|Backspace)$/.test(key) && !inField) this.#picker.type(key);
+    else return false;
+    return true;
+  }
+
+  #decide(action, value = null) {
+    const card = { ...this.hand.current, blind: this.#blind };
+    if (action === "accept" && card.blind) {
+      return void this.#notices.show("A blind card has no suggestion to accept. Keep its label (K), or set another.");
+    }
+    const labels = { accept: card.suggested, reject: card.given, set: { value, text: value !== null && this.#picker.text } };
+    const decision = { action, ...labels[action] };
+    const id = this.outbox.decide(card, action, action === "set" ? decision.text : null);
+    this.played.push({ id, card, decision });
+    this.hand.advance();
+  }
+
+  #set() {
+    const { value, scale, field } = this.#picker;
+    if (value === null) {
+      this.#notices.show(field.value ? "That is not a label on this scale." : "Type a label or step to one with the arrows, then press Enter.");
+    } else if (!scale.contains(value) && this.#confirming !== value) {
+      this.#confirming = value;
+      this.#notices.show(`${value} is outside the given labels, ${scale.hint}. Press Enter again if you mean it.`);
+    } else {
+      this.#decide("set", value);
+    }
+  }
+
+  #step(direction, large) {
+    const card = this.hand.current;
+    const start = this.#picker.value ?? (this.#blind ? card.given : card.suggested).value;
+    this.#picker.pick(this.#picker.scale.step(start, direction, large));
+  }
+
+  #undo() {
+    const last = this.played.pop();
+    if (!last) return;
+    this.outbox.undo(last.card.id, { target: last.id });
+    this.hand.putBack({ ...last.card, returned: true });
+  }
+
+  #toggleBlind() {
+    this.#blindMode = !this.#blindMode;
+    localStorage.setItem(BLIND_SETTING, this.#blindMode);
+    this.#showCard();
+  }
+
+  #toggleHelp() {
+    if (this.#help?.open) this.#help.close();
+    else this.#help = openHelp(this.node);
+  }
+
+  #onStatus() {
+    if (this.hand.status) fill(this.#standing, standing(this.hand.status, this.go));
+    if (this.hand.current) this.#showWarning();
+    else this.#showCard();
+  }
+
+  #showWarning() {
+    const { current, decidedElsewhere } = this.hand;
+    const warning =
+      (decidedElsewhere && `Just decided elsewhere: ${describe(decidedElsewhere)}. Yours would replace that.`) ||
+      (current.decision && `Already decided: ${describe(current.decision)}. A new decision replaces that.`) ||
+      (current.conflict !== null && `Its label was ${current.conflict} when it was decided, and the file has changed since.`);
+    fill(this.warning, warning).hidden = !warning;
+  }
+
+  #showCard() {
+    const card = this.hand.current;
+    const hadFocus = this.node.matches(":focus-within");
+    this.#confirming = null;
+    this.blindButton.setAttribute("aria-pressed", this.#blindMode);
+    fill(this.#body, card ? this.#cardView(card) : this.#waitingView());
+    fill(this.#strip, reveal(this.played.at(-1), this.pictures, () => this.#undo()));
+    if (hadFocus && !this.node.matches(":focus-within")) this.node.focus({ preventScroll: true });
+    if (!this.memoryKey || !this.hand.scale && !card) return;
+    const first = card ? [{ id: card.id, check: card.check }] : [];
+    sessionStorage.setItem(this.memoryKey, JSON.stringify({ played: this.played.slice(-UNDOS_KEPT_ON_RELOAD), first }));
+  }
+
+  #cardView(card) {
+    const blind = this.#blind;
+    const scale = new Scale(card.scale);
+    const handlers = {
+      blind,
+      pictures: this.pictures,
+      onCompare: (other) => this.stage.compare(other),
+      onPick: (value) => this.#picker.pick(value),
+      onSet: () => this.#set(),
+    };
+    const drawn = chart(card, scale, handlers);
+    const setButton = button("", { onclick: () => this.#set(), "aria-keyshortcuts": "Enter" }, "Set", keycap("↵"));
+    this.#picker = new Picker(scale, (value) => {
+      drawn.showPick(value);
+      setButton.classList.toggle("primary", value !== null);
+    });
+    this.stage.show(card);
+    this.warning = el("p.warning", { role: "alert" });
+    this.#showWarning();
+    const action = (name, key, classes, ...label) =>
+      button(classes, { onclick: () => this.#decide(name), disabled: name === "accept" && blind, "aria-keyshortcuts": key },
+        icon(name), el("span.clip", {}, ...label), keycap(key));
+    const stepper = (direction, name) =>
+      button(".step", { onclick: () => this.#step(direction), "aria-label": direction < 0 ? "Lower" : "Higher" }, icon(name));
+    return [
+      el("article.card", { "data-current-audit-id": card.id, "data-blind": String(blind) },
+        el(".stage-frame", {}, this.stage.node, this.warning),
+        el(".evidence", {}, verdict(card, blind), drawn.node, ladder(card, blind, handlers), relatives(card, handlers))),
+      el(".row.actions", {},
+        action("accept", "A", blind || !card.changes ? ".wide" : ".wide.primary", "Accept", !blind && ` ${card.suggested.text}`),
+        action("reject", "K", blind || !card.changes ? ".wide.primary" : ".wide", `Keep ${card.given.text}`),
+        el(".setter", {}, stepper(-1, "left"), this.#picker.field, stepper(1, "right"), setButton),
+        action("exclude", "X", "", "Exclude"),
+        action("unsure", "U", "", "Unsure")),
+    ];
+  }
+
+  #waitingView() {
+    const { problem, finished } = this.hand;
+    if (problem) return el(".blank", {}, el("h2", {}, "Waiting for the next images"), el("p", {}, problem));
+    if (!finished) return el(".blank", { "aria-busy": "true" }, el("p", {}, "Fetching images…"));
+    if (this.onClose) {
+      return el(".blank", {}, el("h2", {}, "That was the last of these"), button(".primary", { onclick: this.onClose }, "Back to the gallery"));
+    }
+    return el(".blank", {}, el("h2", {}, "Every image has a decision"), el("p", {}, "Your corrected labels are ready to export."),
+      this.go && button(".primary", { onclick: () => this.go("export") }, "Go to Export"));
+  }
+}

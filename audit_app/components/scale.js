@@ -1,0 +1,62 @@
+// The scale as the reviewer meets it: stepping along it, typing on it and drawing it.
+
+export class Scale {
+  /** From core.review.axis.describe_scale. */
+  constructor(description) {
+    Object.assign(this, description);
+  }
+
+  format(value) {
+    return this.words.length ? this.words[this.bars.indexOf(value)] : String(Number(value.toPrecision(12)));
+  }
+
+  /** The value that typed digits mean, or null. Words are typed as their place in the order, from 1. */
+  parse(typed) {
+    if (!/^-?(\d+[.,]?\d*|[.,]\d+)$/.test(typed.trim())) return null;
+    const number = Number(typed.replace(",", "."));
+    if (!this.words.length) return number;
+    return this.bars[number - 1] ?? null;
+  }
+
+  /** What to type for a value. */
+  typed(value) {
+    return this.words.length ? String(this.bars.indexOf(value) + 1) : this.format(value);
+  }
+
+  get hint() {
+    return [this.low, this.high].map((end) => Number(end.toPrecision(3))).join(" to ");
+  }
+
+  contains(value) {
+    return value >= this.low && value <= this.high;
+  }
+
+  /** The next code, or round number, in a direction of -1 or 1. */
+  step(value, direction, large = false) {
+    if (this.coded) {
+      const beyond = this.bars.filter((code) => direction * (code - value) > 0);
+      return beyond.at(direction > 0 ? 0 : -1) ?? value;
+    }
+    return this.#rounded(value + direction * this.nudge * (large ? 5 : 1));
+  }
+
+  /** Where a value lies on the chart, from 0 to 1. Each bar is equally wide and centred on its value. */
+  position(value) {
+    const { bars } = this;
+    const above = bars.findIndex((bar) => bar > value);
+    const upper = Math.max(1, above < 0 ? bars.length - 1 : above);
+    const index = upper - 1 + (value - bars[upper - 1]) / (bars[upper] - bars[upper - 1]);
+    return Math.min(1, Math.max(0, (index + 0.5) / bars.length));
+  }
+
+  valueAt(position) {
+    const { bars } = this;
+    const index = Math.min(bars.length - 1, Math.max(0, position * bars.length - 0.5));
+    return this.coded ? bars[Math.round(index)] : this.#rounded(bars[0] + index * (bars[1] - bars[0]));
+  }
+
+  #rounded(value) {
+    const round = Number((Math.round(value / this.nudge) * this.nudge).toPrecision(12));
+    return Math.min(this.high, Math.max(this.low, round));
+  }
+}

@@ -1,0 +1,1 @@
+"""One script per page, listed in `audit_app.navigation`."""

@@ -1,0 +1,14 @@
+"""Many images at a time: the whole data set, or those chosen on another page."""
+
+import streamlit as st
+
+from audit_app import ui
+from audit_app.components import panels
+from core.errors import AuditError
+
+audit, _ = ui.require_findings()
+try:
+    panels.gallery(audit, st.query_params.get("subset"))
+except AuditError:
+    hint = "It was made before the app last started, or in another workspace. Every decision is saved."
+    ui.empty_state("This choice of images has expired", hint, "history", "gallery", "Show the whole gallery")

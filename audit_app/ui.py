@@ -1,0 +1,92 @@
+"""What every page is made of: its header, users' text kept as text, errors and empty states."""
+
+import re
+import string
+from typing import TYPE_CHECKING, NoReturn
+
+import streamlit as st
+from numpy.typing import ArrayLike
+
+from audit_app import navigation, workspaces
+from core.audit import Audit
+from core.errors import AuditError
+from core.review.subsets import remember
+from core.workspace.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from core.figures.style import Theme
+
+_PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
+# Streamlit finds addresses and :shortcodes: after it has undone escapes; a word joiner hides them.
+_FOUND_AFTER_ESCAPES = re.compile(r":(?=//|[\w+/-]+:)|www(?=\.)|@", re.IGNORECASE)
+_WORD_JOINER = "\u2060"
+
+
+def plain(text: object) -> str:
+    """Users' text, made safe for anything that renders Markdown. `st.text` and `st.dataframe` need none."""
+    one_line = " ".join(str(text).split())
+    return _PUNCTUATION.sub(r"\\\g<0>", _FOUND_AFTER_ESCAPES.sub(rf"\g<0>{_WORD_JOINER}", one_line))
+
+
+def header(title: str, lead: str) -> None:
+    """A page's title, and a line on what it is for. Both are Markdown."""
+    with st.container(gap="xxsmall"):
+        st.title(title, anchor=False)
+        st.markdown(f":gray[{lead}]")
+
+
+def show_error(error: AuditError | str) -> None:
+    st.error(plain(error), icon=":material/error:")
+
+
+def empty_state(title: str, hint: str, icon: str = "inbox", page: str = "", action: str = "") -> NoReturn:
+    """End the page by saying why it is empty, with a button labelled `action` that leads to `page`."""
+    with st.container(border=True, horizontal_alignment="center", gap="xsmall"):
+        st.space("medium")
+        st.title(f":gray[:material/{icon}:]", anchor=False, text_alignment="center")
+        st.subheader(title, anchor=False, text_alignment="center")
+        st.markdown(f":gray[{hint}]", text_alignment="center", width=560)
+        if page and st.button(action, type="primary"):
+            navigation.go(page)
+        st.space("medium")
+    st.stop()
+
+
+def require_audit() -> Audit:
+    """The current workspace; without one, the page ends here."""
+    audit = workspaces.current()
+    if audit is None:
+        hint = "Open the sample, or choose your own label file and images."
+        empty_state("No data set is open", hint, "folder_open", "start", "Go to Start")
+    return audit
+
+
+def require_findings() -> tuple[Audit, Snapshot]:
+    """The current workspace and its findings; before the first findings, the page ends here."""
+    audit = require_audit()
+    if not audit.rounds():
+        hint = "This page fills in once the first round has looked at the images."
+        empty_state("No findings yet", hint, "hourglass_top", "rounds", "See the round")
+    return audit, audit.snapshot(wait=False)
+
+
+def theme() -> "Theme":
+    """The colours for figures, light or dark as the page is."""
+    from core.figures import style  # Plotly stays off the way to the first page.
+
+    return style.DARK if st.context.theme.type == "dark" else style.LIGHT
+
+
+def api_url(audit: Audit) -> str:
+    """Where a component finds the workspace: an image is at `{api_url}/image/{audit_id}?size=256`."""
+    return f"/api/{workspaces.token(audit)}"
+
+
+def image_url(audit: Audit, audit_id: int, size: int = 256) -> str:
+    """An image's address, for `st.image` or an image column. `size` is its longer side at most."""
+    return f"http://{st.context.headers.get('host')}{api_url(audit)}/image/{audit_id}?size={size}"
+
+
+def open_gallery(audit_ids: ArrayLike, title: str) -> NoReturn:
+    """Show just these images in the gallery, under `title` (plain text). Not for a widget's callback."""
+    navigation.go("gallery", {"subset": remember(require_audit().uid, audit_ids, title)})

@@ -1,0 +1,103 @@
+"""Cards: everything needed to judge one image."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from core.findings import wording
+from core.findings.inputs import Bools, Ints, Verdict
+from core.findings.queue import next_reviews
+from core.review.axis import bar_heights
+from core.review.ladder import Examples, rungs_across, rungs_between
+from core.review.tiles import Json, tiles
+from core.workspace.snapshot import Snapshot
+
+RELATIVES_SHOWN = 6
+
+
+def upcoming(snapshot: Snapshot, count: int, taken: Ints) -> tuple[Ints, Bools]:
+    """The queue after the `taken` images, and which are random checks. Those count as turns already had."""
+    verdict = snapshot.reviews.verdict.copy()
+    verdict[taken[verdict[taken] == Verdict.NONE]] = Verdict.UNSURE
+    return next_reviews(snapshot.scores, replace(snapshot.reviews, verdict=verdict), count)
+
+
+def trusted_examples(snapshot: Snapshot) -> Examples:
+    rows, result = snapshot.rows, snapshot.result
+    verified = snapshot.reviews.verified
+    may_serve = verified | (snapshot.reviews.verdict == Verdict.NONE)
+    labels = np.where(may_serve, rows["label"], np.nan)
+    p_wrong = rows["p_wrong"].to_numpy()
+    return Examples.of(snapshot.scale, labels, p_wrong, verified, result.centre, result.appearance)
+
+
+def cards(snapshot: Snapshot, examples: Examples, audit_ids: Ints, checks: Bools) -> list[Json]:
+    """The cards of audited images. `checks` marks those that the queue drew at random."""
+    scale, looks = snapshot.scale, snapshot.result.centre
+    heights = bar_heights(scale, snapshot.scores, audit_ids).round(4)
+    copies = _sharing(pd.Series(snapshot.result.copies), audit_ids, alone=-1)
+    group_mates = _sharing(snapshot.rows["group"], audit_ids, alone="")
+    made = tiles(snapshot, audit_ids)
+    for card, check, bars, own_copies, mates in zip(made, checks, heights, copies, group_mates, strict=True):
+        audit_id, given = card["id"], card["given"]["value"]
+        relatives = np.concatenate([own_copies, np.setdiff1d(mates, own_copies, assume_unique=True)])
+        estimate = float(scale.snap(looks[audit_id]))
+        other = card["suggested"]["value"] if card["changes"] else estimate
+        ladders = {"ladder": rungs_between(scale, given, other), "blindLadder": rungs_across(scale, given)}
+        for name, rungs in ladders.items():
+            chosen = examples.like(audit_id, rungs, barred=relatives) if card["hasImage"] else []
+            card[name] = [{"id": example, "role": _role(rung, card)} for rung, example in chosen]
+        card |= {
+            "check": bool(check),
+            "reason": wording.reason(snapshot.scores, audit_id, scale),
+            "estimate": estimate,
+            "bars": bars.tolist(),
+            "solRule": _sol_rule(snapshot, audit_id),
+            "relatives": [
+                {"id": relative, "role": "copy" if place < len(own_copies) else "group"}
+                for place, relative in enumerate(relatives[:RELATIVES_SHOWN].tolist())
+            ],
+            "moreRelatives": max(0, len(relatives) - RELATIVES_SHOWN),
+        }
+    _label(
+        snapshot,
+        [other for card in made for other in card["ladder"] + card["blindLadder"] + card["relatives"]],
+    )
+    return made
+
+
+def _role(rung: float, card: Json) -> str:
+    return next((role for role in ("given", "suggested") if np.isclose(rung, card[role]["value"])), "")
+
+
+def _sol_rule(snapshot: Snapshot, audit_id: int) -> str | None:
+    """The label that SOL's own rule gives: None if SOL didn't run, empty if it leaves the label alone."""
+    refined = snapshot.result.sol_refined[audit_id]
+    if np.isnan(refined):
+        return None
+    if not snapshot.result.sol_outlier[audit_id]:
+        return ""
+    return snapshot.scale.format(refined) if snapshot.scale.words else f"{refined:.3g}"
+
+
+def _sharing(keys: pd.Series, audit_ids: Ints, alone: object) -> list[Ints]:
+    """For each image, the others that have its key. One pass over the table serves them all."""
+    own = keys.take(audit_ids)
+    related = keys[keys.isin(own[own != alone])]
+    members = {
+        key: related.index.to_numpy()[places] for key, places in related.groupby(related).indices.items()
+    }
+    found = [members.get(key, np.zeros(0, int)) for key in own]
+    return [ids[ids != audit_id] for ids, audit_id in zip(found, audit_ids, strict=True)]
+
+
+def _label(snapshot: Snapshot, others: list[Json]) -> None:
+    """Add its present label to each rung and relative."""
+    rows = snapshot.rows.take([other["id"] for other in others])
+    texts = {value: snapshot.scale.show(value) for value in rows["label"].dropna().unique()}
+    columns = (rows[name].tolist() for name in ("label", "verified", "path", "problem"))
+    for other, value, verified, path, problem in zip(others, *columns, strict=True):
+        other["value"] = value if value in texts else None
+        other |= {"text": texts.get(value, "none"), "verified": verified, "name": path}
+        other["hasImage"] = bool(path) and not problem and snapshot.source.images is not None

@@ -1,0 +1,113 @@
+"""The ladder: trusted look-alikes along the scale. People compare far better than they estimate."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from core.dataset.scale import Scale
+from core.findings.inputs import Bools, Floats, Ints
+
+RUNGS = 5
+KEPT_PER_RANK = 200
+MOST_CANDIDATES = 400
+VERIFIED_BONUS = 0.25
+LIKENESS_WEIGHT = 1.5
+
+
+def rungs_between(scale: Scale, given: float, other: float) -> Floats:
+    """Rising values that take in the given label, the other one, steps between and steps beyond."""
+    if scale.codes:
+        codes = np.array(scale.codes)
+        start, end = (int(np.abs(codes - value).argmin()) for value in (given, other))
+        inner = np.linspace(start, end, min(abs(end - start) + 1, RUNGS - 1)).round()
+        return codes[_extended(inner, 1 if end >= start else -1, 0, len(codes) - 1).astype(int)]
+    gap = other - given
+    steps = int(np.clip(round(abs(gap) / (scale.tolerance / 2)), gap != 0, RUNGS - 2))
+    beyond = np.copysign(np.clip(abs(gap) / max(steps, 1), scale.tolerance / 2, scale.tolerance), gap)
+    return _extended(np.linspace(given, other, steps + 1), beyond, scale.low, scale.high)
+
+
+def rungs_across(scale: Scale, given: float) -> Floats:
+    """Rising values over the whole scale, the given label among them. They betray no suggestion."""
+    if scale.codes:
+        spread = np.array(scale.codes)[np.linspace(0, len(scale.codes) - 1, RUNGS).round().astype(int)]
+    else:
+        spread = scale.snap(scale.low + (scale.high - scale.low) * np.linspace(0.1, 0.9, RUNGS))
+    rungs = np.unique(spread)
+    rungs[np.abs(rungs - given).argmin()] = given
+    return rungs
+
+
+def _extended(inner: Floats, step: float, low: float, high: float) -> Floats:
+    """Fill up to RUNGS with steps past the last value and the first, in turn."""
+    reach = np.arange(1, RUNGS) * step
+    beyond = np.column_stack([inner[-1] + reach, inner[0] - reach]).ravel()
+    return np.sort(np.concatenate([inner, beyond[(beyond >= low) & (beyond <= high)]])[:RUNGS])
+
+
+@dataclass(frozen=True)
+class Examples:
+    """The most trustworthy images of each rank, in order of label."""
+
+    audit_ids: Ints
+    labels: Floats
+    doubt: Floats
+    likeness: Floats
+    """Unit vectors of what each looks like apart from its rank."""
+    appearance: Floats
+    looks: Floats
+    rank_direction: Floats
+    scale: Scale
+
+    @classmethod
+    def of(
+        cls, scale: Scale, labels: Floats, p_wrong: Floats, verified: Bools, looks: Floats, appearance: Floats
+    ) -> Self:
+        """Choose among images whose label is probably right; `labels` is NaN for those that may not serve.
+
+        `looks` is the value that each image looks like. An example should be typical of its label: the
+        youngest-looking sixty-year-old would make any wrong label seem plausible.
+        """
+        trusted = np.flatnonzero(np.isfinite(labels) & np.isfinite(looks) & (verified | (p_wrong < 0.5)))
+        unusual = np.abs(looks - labels)[trusted] / max(scale.tolerance, scale.rank_width)
+        doubt = np.where(verified[trusted], unusual / 2 - VERIFIED_BONUS, unusual + 2 * p_wrong[trusted])
+        rank = scale.to_rank(labels[trusted]).round()
+        order = np.argsort(rank + np.arctan(doubt) / np.pi)
+        place_in_rank = np.arange(len(order)) - np.searchsorted(rank[order], rank[order])
+        kept = order[place_in_rank < KEPT_PER_RANK]
+        kept = kept[np.argsort(labels[trusted[kept]], kind="stable")]
+        ids = trusted[kept]
+        powers = _powers(scale, looks[ids])
+        direction = np.linalg.lstsq(powers, appearance[ids].astype(float))[0]
+        likeness = _unit(appearance[ids] - powers @ direction)
+        return cls(ids, labels[ids], doubt[kept], likeness, appearance, looks, direction, scale)
+
+    def like(self, audit_id: int, rungs: Floats, barred: Ints) -> list[tuple[float, int]]:
+        """For each rung that has one, the example most like this image: (rung, its audit id)."""
+        own = self.appearance[audit_id] - _powers(self.scale, self.looks[[audit_id]]) @ self.rank_direction
+        own = _unit(own)[0]
+        reach = 0 if self.scale.codes else self.scale.tolerance / 4
+        chosen: list[tuple[float, int]] = []
+        for rung in rungs:
+            first, last = (
+                self.labels.searchsorted(rung - reach),
+                self.labels.searchsorted(rung + reach, "right"),
+            )
+            near = np.arange(first, last, max(1, (last - first) // MOST_CANDIDATES))
+            off = np.abs(self.labels[near] - rung) / self.scale.tolerance
+            cost = self.doubt[near] + 4 * off - LIKENESS_WEIGHT * (self.likeness[near] @ own)
+            taken = {audit_id, *(other for _, other in chosen)}
+            for other in self.audit_ids[near[np.argsort(cost)]].tolist():
+                if other not in taken and other not in barred:
+                    chosen.append((float(rung), other))
+                    break
+        return chosen
+
+
+def _powers(scale: Scale, values: Floats) -> Floats:
+    return np.vander((values - scale.low) / (scale.high - scale.low), 3)
+
+
+def _unit(vectors: Floats) -> Floats:
+    return (vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)).astype(np.float32)
