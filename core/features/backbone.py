@@ -7,25 +7,18 @@ DEFAULT_MODEL = "vit_small_patch14_dinov2.lvd142m"
 
 
 @dataclass(frozen=True)
-class View:
-    """One look at an image: all of it, squeezed into a square of `pixels`, perhaps mirrored."""
-
-    pixels: int
-    mirrored: bool = False
-
-
-@dataclass(frozen=True)
 class Backbone:
     """A timm model and the recipe for an image's features.
 
-    The features are laid out by view, then by block, then as the class token (where the model has
-    one) followed by the mean patch token of each of `grid` x `grid` cells.
+    The features are laid out by block: the class token (where the model has one), then the mean
+    patch token of each of `grid` x `grid` cells.
     """
 
     name: str = DEFAULT_MODEL
     weights: Path | None = None
     """A local weights file, in place of the download."""
-    views: tuple[View, ...] = (View(112),)
-    blocks: tuple[int, ...] = (-7, -5, -3, -1)
+    pixels: int = 224
+    """The whole image is squeezed into a square of this side."""
+    blocks: tuple[int, ...] = (-7, -1)
     """Blocks to pool, counted from the end. A CNN has a few stages only, and pools its last two."""
-    grid: int = 1
+    grid: int = 3

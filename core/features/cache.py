@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
-from core.features.backbone import Backbone, View
+from core.features.backbone import Backbone
 from core.features.shelf import KEY_BYTES, Shelf, key_of, pack_keys, unpack_keys
 from core.progress import Progress, silent
 
-RECIPE = 1
+RECIPE = 2
 """Raise this whenever the same file and backbone would give other features or another fingerprint."""
 
 NO_DIGEST = bytes(KEY_BYTES)
@@ -45,20 +45,24 @@ def _stamp(path: Path) -> tuple[bytes, bool]:
 
 
 class FeatureCache:
-    """The shelves of one backbone. Each view has its own, so efforts share the views they have in common."""
+    """The shelves that one backbone reads and fills."""
 
     def __init__(self, folder: Path, backbone: Backbone) -> None:
         self.folder = folder
         self._files = Shelf(folder / "files", np.uint8)
         self.fingerprints = Shelf(folder / f"fingerprints-{RECIPE}", np.uint8)
-        model = _model_identity(backbone)
-        self.views = {
-            view: Shelf(folder / _shelf_name(model, backbone, view), np.float16) for view in backbone.views
-        }
-        self._shelves = [self.fingerprints, *self.views.values()]
+        recipe = _recipe_name(backbone)
+        self.earlier_blocks = Shelf(folder / f"earlier-blocks-{recipe}", np.float16)
+        self.last_block = Shelf(folder / f"last-block-{recipe}", np.float16)
+        self._shelves = (self.fingerprints, self.earlier_blocks, self.last_block)
 
     def __contains__(self, digest: bytes) -> bool:
         return all(digest in shelf for shelf in self._shelves)
+
+    def add(self, digests: Sequence[bytes], rows: Sequence[np.ndarray]) -> None:
+        """Keep these images' fingerprints, earlier blocks and last blocks: an array of each."""
+        for shelf, array in zip(self._shelves, rows, strict=True):
+            shelf.add(digests, array)
 
     def refresh(self) -> None:
         """Take in what other processes have encoded."""
@@ -90,7 +94,7 @@ class FeatureCache:
         save_file(tensors, file)
 
     def import_from(self, file: Path) -> None:
-        """Take in a file from `export_to`. Views of another backbone are passed over."""
+        """Take in a file from `export_to`. Features of another backbone are passed over."""
         tensors = load_file(file)
         digests = unpack_keys(tensors["digests"])
         for shelf in self._shelves:
@@ -98,10 +102,7 @@ class FeatureCache:
                 shelf.add(digests, tensors[shelf.name])
 
 
-def _model_identity(backbone: Backbone) -> str:
-    return f"{backbone.name}|{file_digest(Path(backbone.weights)).hex() if backbone.weights else ''}"
-
-
-def _shelf_name(model: str, backbone: Backbone, view: View) -> str:
-    recipe = f"{RECIPE}|{model}|{sorted(backbone.blocks)}|{backbone.grid}|{view.pixels}|{view.mirrored}"
-    return f"features-{view.pixels}-{key_of(recipe).hex()[:16]}"
+def _recipe_name(backbone: Backbone) -> str:
+    weights = file_digest(Path(backbone.weights)).hex() if backbone.weights else ""
+    recipe = (RECIPE, backbone.name, weights, backbone.pixels, sorted(backbone.blocks), backbone.grid)
+    return key_of(repr(recipe)).hex()[:16]

@@ -16,6 +16,21 @@ def fast_dtype(device: torch.device) -> torch.dtype:
     """The quickest float type that the hardware has. Emulated bfloat16 is slower than float32."""
     if device.type == "cuda":
         return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
-    if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported():
+    if (
+        device.type == "cpu"
+        and torch.cpu._is_avx512_bf16_supported()
+        and _onednn_may_use("BF16", "FP16", "AMX")
+    ):
         return torch.bfloat16
     return torch.float32
+
+
+def cpu_has_vnni() -> bool:
+    """Whether the processor multiplies bytes and sums them in 32 bits in one instruction."""
+    return torch.cpu._is_vnni_supported() and _onednn_may_use("VNNI", "BF16", "FP16", "AMX")
+
+
+def _onednn_may_use(*instruction_sets: str) -> bool:
+    """ONEDNN_MAX_CPU_ISA makes oneDNN, which runs torch's kernels, behave as on an older processor."""
+    limit = os.environ.get("ONEDNN_MAX_CPU_ISA", "DEFAULT").upper()
+    return any(name in limit for name in ("DEFAULT", "ALL", "AVX10", *instruction_sets))

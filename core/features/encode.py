@@ -16,6 +16,7 @@ from core.features.distributed import join_world, wait_for_all
 from core.progress import Progress, silent
 
 SHARED_CACHE_VARIABLE = "ORDINAL_AUDIT_CACHE"
+CHANGED = "the image file changed while it was being read"
 MAX_BYTES_IN_MEMORY = 512 * 2**20
 
 
@@ -24,13 +25,15 @@ class Encoded:
     """One entry per path. An image with a problem has features and a fingerprint of zeros."""
 
     features: np.ndarray
-    """float16 (images, dim), the views side by side; memory-mapped when large."""
+    """float16 (images, dim); memory-mapped when large."""
     digests: list[str]
     """The file's content, in hexadecimal; empty if it could not be read."""
     problems: list[str]
     """Why the image can't be used; empty if it can."""
     fingerprints: np.ndarray
     """uint8 (images, bytes), for `find_copies`."""
+    last_block: np.ndarray
+    """bool (dim,): which columns come from the backbone's last pooled block."""
 
 
 def encode_images(
@@ -50,21 +53,21 @@ def encode_images(
         cache.refresh()
     problems = _encode_missing(readable, backbone, cache, progress)
 
-    features = _zeros((len(files), sum(shelf.width for shelf in cache.views.values())), cache.folder)
-    start = 0
-    for shelf in cache.views.values():
-        shelf.read(digests, features[:, start : start + shelf.width])
-        start += shelf.width
+    earlier, width = cache.earlier_blocks.width, cache.earlier_blocks.width + cache.last_block.width
+    features = _zeros((len(files), width), cache.folder)
+    cache.earlier_blocks.read(digests, features[:, :earlier])
+    cache.last_block.read(digests, features[:, earlier:])
     fingerprints = np.zeros((len(files), FINGERPRINT_BYTES), np.uint8)
     cache.fingerprints.read(digests, fingerprints)
     return Encoded(
         features,
         ["" if digest == NO_DIGEST else digest.hex() for digest in digests],
         [
-            _why_unreadable(file) if digest == NO_DIGEST else problems.get(digest, "")
+            (_decoding_problem(file) or CHANGED) if digest == NO_DIGEST else problems.get(digest, "")
             for digest, file in zip(digests, files, strict=True)
         ],
         fingerprints,
+        np.arange(width) >= earlier,
     )
 
 
@@ -78,19 +81,22 @@ def _encode_missing(
 ) -> dict[bytes, str]:
     """Fill the cache for these files, and say what is wrong with those that can't be decoded."""
     missing = {digest: file for digest, file in files.items() if digest not in cache}
-    if not missing:
-        return {}
-    from core.features.workers import fill_cache
+    problems = {}
+    for digest, file in missing.items():  # Damaged files alone are no reason to load the model.
+        if not (problem := _decoding_problem(file)):
+            from core.features.workers import fill_cache
 
-    return fill_cache(missing, backbone, cache, progress)
+            return fill_cache(missing, backbone, cache, progress)
+        problems[digest] = problem
+    return problems
 
 
-def _why_unreadable(path: Path) -> str:
+def _decoding_problem(path: Path) -> str:
     try:
-        load_image(path)
+        load_image(path, 1)
     except ImageProblem as problem:
         return problem.reason
-    return "the file changed while it was being read"
+    return ""
 
 
 def _zeros(shape: tuple[int, int], folder: Path) -> np.ndarray:

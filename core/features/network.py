@@ -1,5 +1,6 @@
 """A pretrained timm model, and the steps from a picture to its pooled features."""
 
+import math
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,9 @@ from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from PIL import Image
 from timm.models import VisionTransformer
 from torch import Tensor, nn
-from torch.nn import functional
 
 from core.errors import AuditError
-from core.features.backbone import Backbone, View
+from core.features.backbone import Backbone
 
 WEIGHTS_FILE = "model.safetensors"
 
@@ -67,12 +67,9 @@ def _downloaded_weights(name: str, repository: str | None) -> Path:
         ) from error
 
 
-def to_pixels(image: Image.Image, view: View) -> Tensor:
-    """An RGB picture as the view sees it: uint8 (3, pixels, pixels)."""
-    square = image.resize((view.pixels, view.pixels), Image.Resampling.BICUBIC)
-    if view.mirrored:
-        square = square.transpose(Image.Transpose.FLIP_LEFT_RIGHT)
-    return torch.from_numpy(np.array(square)).permute(2, 0, 1)
+def to_pixels(image: Image.Image, side: int) -> Tensor:
+    """The whole of an RGB picture, squeezed into uint8 (3, side, side)."""
+    return torch.from_numpy(np.array(image.resize((side, side), Image.Resampling.BICUBIC))).permute(2, 0, 1)
 
 
 def normalised(model: Any, pixels: Tensor) -> Tensor:
@@ -85,7 +82,12 @@ def normalised(model: Any, pixels: Tensor) -> Tensor:
 
 
 def pooled(model: Any, inputs: Tensor, backbone: Backbone) -> Tensor:
-    """One view's features, differentiably. Shapes: inputs (images, 3, height, width) -> (images, dim)."""
+    """The images' features, differentiably. Shapes: inputs (images, 3, height, width) -> (images, dim)."""
+    return torch.cat(pooled_blocks(model, inputs, backbone), dim=1)
+
+
+def pooled_blocks(model: Any, inputs: Tensor, backbone: Backbone) -> list[Tensor]:
+    """The same, as one (images, dim) tensor for each pooled block."""
     if isinstance(model, VisionTransformer):
         stages = model.forward_intermediates(
             inputs,
@@ -100,10 +102,9 @@ def pooled(model: Any, inputs: Tensor, backbone: Backbone) -> Tensor:
     parts = []
     for stage in stages:
         patches, prefix = stage if isinstance(stage, tuple) else (stage, None)
-        if prefix is not None:
-            parts.append(prefix[:, 0].float())
-        parts.append(cell_means(patches.float(), backbone.grid))
-    return torch.cat(parts, dim=1)
+        cells = cell_means(patches.float().permute(0, 2, 3, 1), backbone.grid).flatten(1)
+        parts.append(cells if prefix is None else torch.cat([prefix[:, 0].float(), cells], dim=1))
+    return parts
 
 
 def block_indices(backbone: Backbone, depth: int) -> list[int]:
@@ -112,5 +113,12 @@ def block_indices(backbone: Backbone, depth: int) -> list[int]:
 
 
 def cell_means(patches: Tensor, grid: int) -> Tensor:
-    """Shapes: patches (images, dim, rows, columns) -> (images, grid * grid * dim), cell by cell."""
-    return functional.adaptive_avg_pool2d(patches, grid).permute(0, 2, 3, 1).flatten(1)
+    """Shapes: patches (images, rows, columns, dim) -> (images, grid * grid, dim).
+
+    This is adaptive average pooling, which MPS lacks for sizes that don't divide evenly.
+    """
+    for axis in (1, 2):
+        size = patches.shape[axis]
+        spans = [(cell * size // grid, math.ceil((cell + 1) * size / grid)) for cell in range(grid)]
+        patches = torch.stack([patches.narrow(axis, low, high - low).mean(axis) for low, high in spans], axis)
+    return patches.flatten(1, 2)

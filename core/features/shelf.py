@@ -1,7 +1,6 @@
 """Rows of numbers kept on disk by key. Chunks appear by rename, so a killed writer leaves no harm."""
 
 import hashlib
-import os
 import uuid
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,6 +8,8 @@ from pathlib import Path
 import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
+
+from core.files import written_whole
 
 KEY_BYTES = 16
 
@@ -60,17 +61,9 @@ class Shelf:
         if not new:
             return
         keys, rows = [keys[row] for row in new], rows[new].astype(self.dtype)
-        self._folder.mkdir(parents=True, exist_ok=True)
         chunk = self._folder / f"{uuid.uuid4().hex}.safetensors"
-        partial = chunk.with_suffix(".partial")
-        try:
-            with partial.open("wb") as file:
-                file.write(save({"keys": pack_keys(keys), "rows": rows}))
-                file.flush()
-                os.fsync(file.fileno())
-            partial.replace(chunk)
-        finally:
-            partial.unlink(missing_ok=True)
+        with written_whole(chunk) as partial:
+            partial.write_bytes(save({"keys": pack_keys(keys), "rows": rows}))
         self._register(chunk, keys, rows.shape[1])
 
     def read(self, keys: Sequence[bytes], out: np.ndarray) -> None:

@@ -2,9 +2,10 @@
 
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, field
+from contextlib import closing
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -17,31 +18,23 @@ from core.features.backbone import Backbone
 from core.features.cache import FeatureCache
 from core.features.encoder import Encoder
 from core.features.network import to_pixels
-from core.features.shelf import Shelf
 from core.progress import Progress
 
 STAGE = "Encoding images"
 SAVE_EVERY_SECONDS = 3
 DECODE_PIXELS = 224
-"""Smaller views are decoded at this size too, so a view's features don't depend on the other views."""
+"""No image is decoded smaller, so its fingerprint is the same at every effort."""
 
 
-@dataclass
+@dataclass(frozen=True)
 class Harvest:
-    """What some images gave, not yet saved."""
+    """What a batch of images gave."""
 
-    rows: dict[Shelf, dict[bytes, np.ndarray]] = field(default_factory=dict)
-    problems: dict[bytes, str] = field(default_factory=dict)
-
-    def absorb(self, other: "Harvest") -> None:
-        self.problems.update(other.problems)
-        for shelf, rows in other.rows.items():
-            self.rows.setdefault(shelf, {}).update(rows)
-
-    def save(self) -> None:
-        while self.rows:
-            shelf, rows = self.rows.popitem()
-            shelf.add(list(rows), np.array(list(rows.values())))
+    digests: list[bytes]
+    """The images that could be decoded."""
+    rows: tuple[np.ndarray, ...]
+    """Their fingerprints and features, as `FeatureCache.add` takes them."""
+    problems: dict[bytes, str]
 
 
 def fill_cache(
@@ -52,40 +45,46 @@ def fill_cache(
     encoder = Encoder(backbone)
     items, size = list(files.items()), encoder.batch_size
     batches = [dict(items[start : start + size]) for start in range(0, len(items), size)]
-    harvest, saved_at = Harvest(), time.monotonic()
+    problems: dict[bytes, str] = {}
+    unsaved: list[Harvest] = []
+    saved_at = time.monotonic()
     try:
-        for number, result in enumerate(_on_every_core(partial(_encode_batch, encoder, cache), batches), 1):
-            harvest.absorb(result)
-            if time.monotonic() - saved_at > SAVE_EVERY_SECONDS:
-                harvest.save()
-                saved_at = time.monotonic()
-            progress(STAGE, min(number * size, len(items)), len(items))
+        with closing(_on_every_core(partial(_encode_batch, encoder, backbone.pixels), batches)) as harvests:
+            for number, harvest in enumerate(harvests, 1):
+                problems.update(harvest.problems)
+                unsaved.append(harvest)
+                if time.monotonic() - saved_at > SAVE_EVERY_SECONDS:
+                    _save(unsaved, cache)
+                    unsaved, saved_at = [], time.monotonic()
+                progress(STAGE, min(number * size, len(items)), len(items))
     finally:
-        harvest.save()
-    return harvest.problems
+        _save(unsaved, cache)
+    return problems
 
 
-def _encode_batch(encoder: Encoder, cache: FeatureCache, files: dict[bytes, Path]) -> Harvest:
-    views = [view for view, shelf in cache.views.items() if any(digest not in shelf for digest in files)]
-    size = max(DECODE_PIXELS, *(view.pixels for view in cache.views))
-    harvest, fingerprints, pixels = Harvest(), {}, []
+def _save(harvests: list[Harvest], cache: FeatureCache) -> None:
+    if digests := [digest for harvest in harvests for digest in harvest.digests]:
+        arrays = zip(*(harvest.rows for harvest in harvests if harvest.digests), strict=True)
+        cache.add(digests, [np.concatenate(parts) for parts in arrays])
+
+
+def _encode_batch(encoder: Encoder, side: int, files: dict[bytes, Path]) -> Harvest:
+    fingerprints, pixels, problems = {}, [], {}
     for digest, file in files.items():
         try:
-            image = load_image(file, size)
+            image = load_image(file, max(side, DECODE_PIXELS))
         except ImageProblem as problem:
-            harvest.problems[digest] = problem.reason
+            problems[digest] = problem.reason
         else:
             fingerprints[digest] = fingerprint(image)
-            pixels.append([to_pixels(image, view) for view in views])
-    harvest.rows[cache.fingerprints] = fingerprints
-    for view, squares in zip(views, zip(*pixels, strict=True), strict=False):
-        harvest.rows[cache.views[view]] = dict(zip(fingerprints, encoder(torch.stack(squares)), strict=True))
-    return harvest
+            pixels.append(to_pixels(image, side))
+    rows = (np.array(list(fingerprints.values())), *encoder(torch.stack(pixels))) if pixels else ()
+    return Harvest(list(fingerprints), rows, problems)
 
 
 def _on_every_core(
     work: Callable[[dict[bytes, Path]], Harvest], batches: Sequence[dict[bytes, Path]]
-) -> Iterator[Harvest]:
+) -> Generator[Harvest, None, None]:
     """One single-threaded worker per core: decoding overlaps inference, and no core waits for another."""
     cores = torch.get_num_threads()
     pending: deque[Future[Harvest]] = deque()

@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Any, Literal, Self, get_args
 
 from core.errors import AuditError
-from core.features.backbone import DEFAULT_MODEL, Backbone, View
+from core.features.backbone import DEFAULT_MODEL, Backbone
 
 Effort = Literal["quick", "standard", "thorough"]
 Method = Literal["both", "sol", "cassor"]
 Preset = Literal["paper"]
 
-QUICK_VIEWS = (View(112),)
-STANDARD_VIEWS = (View(112, mirrored=True), View(224))
+QUICK_PIXELS = 112
+STANDARD_PIXELS = 224
 
 
 @dataclass(frozen=True)
@@ -42,8 +42,8 @@ class Settings:
     def frozen_backbone(self) -> Backbone:
         """The network whose cached features the heads and the probe are trained on."""
         weights = Path(self.weights) if self.weights else None
-        views = QUICK_VIEWS if self.effort == "quick" else STANDARD_VIEWS
-        return Backbone(self.backbone or DEFAULT_MODEL, weights, views)
+        pixels = QUICK_PIXELS if self.effort == "quick" else STANDARD_PIXELS
+        return Backbone(self.backbone or DEFAULT_MODEL, weights, pixels)
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
