@@ -1,0 +1,74 @@
+"""The peer: what a user would write with timm and cleanlab, untuned.
+
+    python -m benchmarks.peer LABELS.csv OUT.csv
+
+LABELS.csv has the columns `path` and `label`. Nothing is cached on this path, which is the one timed.
+"""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import timm
+import torch
+from cleanlab.regression.learn import CleanLearning
+from PIL import Image
+from sklearn.linear_model import Ridge
+from sklearn.preprocessing import StandardScaler
+
+from core.features.backbone import DEFAULT_MODEL
+from core.features.cache import file_digest
+from core.features.shelf import Shelf
+
+PIXELS = 224
+BATCH = 32
+RIDGE_PENALTY = 100.0
+IMAGES_PER_CHUNK = 512
+
+
+def class_tokens(paths: Sequence[Path]) -> np.ndarray:
+    """DINOv2-S class tokens at 224 px, in float32 on the CPU: (images, 384)."""
+    model = timm.create_model(DEFAULT_MODEL, pretrained=True, img_size=PIXELS, num_classes=0).eval()
+    config = timm.data.resolve_data_config({"input_size": (3, PIXELS, PIXELS)}, model=model)
+    transform = timm.data.create_transform(**config)
+    tokens = []
+    with torch.inference_mode():
+        for start in range(0, len(paths), BATCH):
+            images = [transform(Image.open(path).convert("RGB")) for path in paths[start : start + BATCH]]
+            tokens.append(model(torch.stack(images)))
+    return torch.cat(tokens).numpy()
+
+
+def cached_class_tokens(paths: Sequence[Path], cache_dir: Path) -> np.ndarray:
+    """`class_tokens`, kept by image content. An interrupted call resumes."""
+    shelf = Shelf(cache_dir / "peer-class-tokens", np.float32)
+    digests = [file_digest(path) for path in paths]
+    missing = [row for row, digest in enumerate(digests) if digest not in shelf]
+    for start in range(0, len(missing), IMAGES_PER_CHUNK):
+        rows = missing[start : start + IMAGES_PER_CHUNK]
+        shelf.add([digests[row] for row in rows], class_tokens([paths[row] for row in rows]))
+    tokens = np.zeros((len(paths), shelf.width), np.float32)
+    shelf.read(digests, tokens)
+    return tokens
+
+
+def label_issues(tokens: np.ndarray, labels: np.ndarray) -> pd.DataFrame:
+    """cleanlab's table: is_label_issue, label_quality, given_label and predicted_label for each row."""
+    learner = CleanLearning(Ridge(RIDGE_PENALTY), seed=0)
+    return learner.find_label_issues(StandardScaler().fit_transform(tokens), labels.astype(float))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("labels", type=Path)
+    parser.add_argument("out", type=Path)
+    options = parser.parse_args()
+    table = pd.read_csv(options.labels)
+    tokens = class_tokens([options.labels.parent / path for path in table["path"]])
+    label_issues(tokens, table["label"].to_numpy()).to_csv(options.out, index=False)
+
+
+if __name__ == "__main__":
+    main()
