@@ -4,7 +4,7 @@ Every figure starts from `new_figure(theme)` and has a transparent background, s
 """
 
 import html
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +14,7 @@ from plotly.colors import sample_colorscale
 
 FONT = '"Source Sans", "Source Sans Pro", system-ui, -apple-system, "Segoe UI", sans-serif'
 TRANSPARENT = "rgba(0,0,0,0)"
+LONGEST_TICK = 24
 # Plotly's toolbar adds nothing to a chart that is only read or clicked.
 PLAIN_CONFIG = {"displayModeBar": False, "responsive": True}
 
@@ -132,3 +133,13 @@ def new_figure(theme: Theme = LIGHT, *, x_title: str = "", y_title: str = "", he
             "yaxis": {"title": {"text": escape(y_title)}},
         }
     )
+
+
+def named_ticks(names: Sequence[str]) -> dict[str, object]:
+    """An axis with `names` at 0, 1, 2... Given as data, Plotly would take 3 or 1-2 for a number or a date."""
+    return {"tickvals": list(range(len(names))), "ticktext": list(map(short_name, names)), "zeroline": False}
+
+
+def short_name(name: str) -> str:
+    """Users' text, cut to fit a tick or a tag, and escaped."""
+    return escape(name if len(name) <= LONGEST_TICK else name[: LONGEST_TICK - 1] + "…")

@@ -10,6 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from core.dataset.source import Source
+from core.findings.classes import best_label
+
 MAX_GROUPS = 12
 NUMERIC_BANDS = 5
 STRATA = 10
@@ -37,8 +40,19 @@ class GroupComparison:
     p-values `rate_p` and `direction_p`, and the verdicts `rate_differs` and `direction_differs`."""
     membership: np.ndarray
     """Each image's row of `table`; -1 if it was not audited."""
+    flagged: np.ndarray
+    """Which images count as flagged."""
+    shift: np.ndarray
+    """How far each image's label is moved, by a person or else by its suggestion."""
     notes: tuple[str, ...]
     """A plain sentence for each difference worth pointing out. They hold the user's text."""
+
+
+def columns_to_compare(table: pd.DataFrame, source: Source) -> list[str]:
+    """The user's columns beside the path and the label, those that look most like a few groups first."""
+    others = [name for name in table.columns if name not in (source.path_column, source.label_column)]
+    glance = table.iloc[:: max(1, len(table) // 2000)]
+    return sorted(others, key=lambda name: not 2 <= glance[name].nunique() <= MAX_GROUPS)
 
 
 def compare_groups(rows: pd.DataFrame, column: pd.Series) -> GroupComparison:
@@ -49,11 +63,9 @@ def compare_groups(rows: pd.DataFrame, column: pd.Series) -> GroupComparison:
     """
     audited = (rows["p_wrong"].notna() & rows["value"].notna()).to_numpy()
     given = rows["value"].to_numpy()[audited]
-    changed = rows["changed"].to_numpy()[audited]
-    flagged = rows["flagged"].to_numpy()[audited] | changed
-    shift = (
-        np.where(changed, rows["label"].to_numpy()[audited], rows["suggested"].to_numpy()[audited]) - given
-    )
+    all_flagged = (rows["flagged"] | rows["changed"]).to_numpy()
+    all_shifts = best_label(rows) - rows["value"].to_numpy()
+    flagged, shift = all_flagged[audited], all_shifts[audited]
     moved, raised = np.abs(shift) > 0, shift > 0
     member, names = split_into_groups(column[audited])
     strata = np.searchsorted(_cuts(given, STRATA), given)
@@ -94,7 +106,7 @@ def compare_groups(rows: pd.DataFrame, column: pd.Series) -> GroupComparison:
     )
     membership = np.full(len(rows), -1)
     membership[audited] = member
-    return GroupComparison(table, membership, _notes(table))
+    return GroupComparison(table, membership, all_flagged, all_shifts, _notes(table))
 
 
 def split_into_groups(column: pd.Series) -> tuple[np.ndarray, list[str]]:

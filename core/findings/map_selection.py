@@ -1,9 +1,15 @@
 """Which images the map draws, and which lie inside a lasso."""
 
 import numpy as np
+import pandas as pd
 
 MAX_SUSPECTS = 60_000
 MAX_OTHERS = 15_000
+
+
+def undecided_suspects(rows: pd.DataFrame) -> np.ndarray:
+    """Which of a snapshot's rows are flagged and still wait for an answer."""
+    return rows["flagged"].to_numpy() & rows["action"].isin(["", "unsure"]).to_numpy()
 
 
 def points_to_draw(points: np.ndarray, p_wrong: np.ndarray, suspect: np.ndarray) -> np.ndarray:

@@ -35,7 +35,9 @@ def draw(seed, n=2000):
     return rng, rng.integers(0, 5, n), pd.Series(rng.choice(["a", "b", "c"], n))
 
 
-@pytest.mark.parametrize(("observed", "size", "hits", "total"), [(7, 20, 12, 100), (0, 40, 9, 90), (3, 5, 50, 99)])
+@pytest.mark.parametrize(
+    ("observed", "size", "hits", "total"), [(7, 20, 12, 100), (0, 40, 9, 90), (3, 5, 50, 99)]
+)
 def test_one_stratum_is_the_hypergeometric_tail(observed, size, hits, total):
     law = stats.hypergeom(total, hits, size)
     expected = min(1, 2 * min(law.cdf(observed), law.sf(observed - 1)))

@@ -1,0 +1,36 @@
+// A list whose lines have pictures, a few words and buttons. As Streamlit widgets it would be several times slower.
+import { button, el, fill, icon } from "./dom.js";
+
+export default function ({ parentElement, data, setTriggerValue }) {
+  const list = parentElement.querySelector("ul") ?? parentElement.appendChild(el("ul.panel"));
+  list.style.setProperty("--picture", `${data.pixels}px`);
+  fill(list, data.lines.map((line) => showLine(line, (value) => setTriggerValue("action", value))));
+}
+
+function showLine({ title, detail, aside, pictures, actions, status, faded }, act) {
+  const buttons = actions.map(({ label, value, hint }) =>
+    // The second click of a double click would land on whatever has taken the button's place.
+    button("", { title: hint || null, onclick: (event) => event.detail < 2 && act(value) }, label),
+  );
+  return el(
+    faded ? "li.faded" : "li",
+    {},
+    pictures.length > 0 && el(".pictures", {}, pictures.map(showPicture)),
+    el(".words", {}, el("b", {}, title), detail ? el(".muted", { title: detail }, detail) : null),
+    aside ? el(".aside.muted", {}, aside) : null,
+    status ? el(faded ? "span.pill" : "span.pill.calm", {}, status) : null,
+    buttons.length > 0 && el(".actions", {}, buttons),
+  );
+}
+
+function showPicture({ url, caption, note }) {
+  const box = el(".picture", {}, icon("image"));
+  if (url) box.append(el("img", { src: url, alt: "", loading: "lazy", onerror: ({ target }) => target.remove() }));
+  return el(
+    "figure",
+    {},
+    box,
+    caption ? el("figcaption.clip", { title: caption }, el("b.given", {}, caption)) : null,
+    note ? el("small.clip.muted", { title: note }, note) : null,
+  );
+}

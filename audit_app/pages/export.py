@@ -1,0 +1,120 @@
+"""Export: the user's own file, corrected, and a report for colleagues."""
+
+from collections.abc import Callable
+from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import streamlit as st
+
+from audit_app import navigation, ui
+from audit_app.parts.file_picker import path_field
+from audit_app.parts.notices import caveats
+from audit_app.parts.words import counted
+from core.errors import AuditError
+from core.findings.fairness import columns_to_compare
+from core.workspace.export import SUFFIXES, ExportKind, default_name
+
+KINDS: dict[ExportKind, tuple[str, str]] = {
+    "clean": (
+        "Clean labels",
+        "Your file with your corrections, and without excluded rows. Ready to train on.",
+    ),
+    "audit": (
+        "Full audit",
+        "Every row, with its suggestion, interval, probability of being wrong and decision.",
+    ),
+    "changes": ("Changes only", "The audit's rows for just the labels that you changed or excluded."),
+}
+FORMATS = {".csv": "CSV", ".xlsx": "Excel", ".parquet": "Parquet", ".jsonl": "JSON Lines"}
+
+
+def deliver(write: Callable[[Path], Path], name: str, key: str, primary: bool) -> None:
+    """A download, and a way to save straight into a folder. Either is written when it is asked for."""
+
+    def contents() -> bytes:
+        with TemporaryDirectory() as folder:
+            return write(Path(folder) / name).read_bytes()
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.download_button(
+            f"Download {ui.plain(name)}",
+            contents,
+            name,
+            type="primary" if primary else "secondary",
+            icon=":material/download:",
+            on_click="ignore",
+            key=f"download_{key}",
+        )
+        saving = st.button("Save to the folder", icon=":material/save:", key=f"save_{key}")
+    if saving:
+        try:
+            with st.spinner("Writing…"):
+                saved = write(unused_name(Path(st.session_state["export_folder"]).expanduser() / name))
+            st.success(f"Saved as {ui.plain(saved)}", icon=":material/check:")
+        except AuditError as error:
+            ui.show_error(error)
+
+
+def unused_name(wanted: Path) -> Path:
+    """So that saving again keeps the earlier file."""
+    numbered = (wanted.with_stem(f"{wanted.stem}-{n}") if n > 1 else wanted for n in count(1))
+    return next(path for path in numbered if not path.exists())
+
+
+ui.header("Export", "Only your decisions change labels. Your original files are never written to.")
+audit, snapshot = ui.require_findings()
+caveats(snapshot)
+overview, source = snapshot.overview, snapshot.source
+
+st.markdown(
+    f"Of {overview.images:,} images, **{overview.changed:,} relabelled** and **{overview.excluded:,} "
+    f"excluded**. {counted(overview.flagged, 'suspect')} without a decision will keep the given label."
+)
+if overview.conflicts:
+    st.warning(
+        f"{counted(overview.conflicts, 'decision')} in conflict with the label file will not be applied."
+    )
+    navigation.link("overview", "Settle them on the Overview")
+
+labels_column, report_column = st.columns([3, 2])
+with labels_column.container(border=True, height="stretch"):
+    st.subheader("Labels")
+    kind = st.radio(
+        "What to export",
+        list(KINDS),
+        format_func=lambda kind: KINDS[kind][0],
+        captions=[meaning for _, meaning in KINDS.values()],
+        label_visibility="collapsed",
+    )
+    name = Path(default_name(source, kind))
+    suffix = st.segmented_control(
+        "Format",
+        list(dict.fromkeys([*SUFFIXES, name.suffix])),
+        default=name.suffix,
+        required=True,
+        format_func=lambda suffix: FORMATS.get(suffix, "As the input"),
+        label_visibility="collapsed",
+    )
+    deliver(lambda path: audit.export(path, kind), name.stem + suffix, "labels", primary=True)
+
+with report_column.container(border=True, height="stretch"):
+    st.subheader("Report")
+    st.caption(
+        "One HTML file for a colleague or a data card: what was found, what changed, and what is left."
+    )
+    compare = st.selectbox(
+        "Compare groups by",
+        columns_to_compare(snapshot.table, source),
+        index=None,
+        placeholder="No comparison",
+        format_func=lambda name: name or "(unnamed)",
+    )
+    images = st.checkbox(
+        "Include example images", value=True, help="Leave them out if the images are private."
+    )
+    report_name = name.stem.removesuffix(kind) + "report.html"
+    deliver(lambda path: audit.report(path, compare, images), report_name, "report", primary=False)
+
+st.session_state.setdefault("export_folder", str(Path.cwd()))
+path_field("Folder to save to", "export_folder", folders=True)

@@ -1,0 +1,76 @@
+"""History: who decided what and when, with undo from any point."""
+
+from typing import Any
+
+import streamlit as st
+
+from audit_app import ui
+from audit_app.parts.listing import Action, Line, Picture, listing, page_of, pager
+from audit_app.parts.notices import rerun_saying, show_news
+from audit_app.parts.words import clock, counted
+from core.audit import Audit
+
+LINES_A_PAGE = 25
+WORDING = {
+    "accept": "Accepted the suggestion: {given} → {label}",
+    "set": "Set the label: {given} → {label}",
+    "reject": "Kept the given label, {given}",
+    "exclude": "Excluded",
+    "unsure": "Marked unsure",
+}
+
+
+def history_line(audit: Audit, line: dict[Any, Any]) -> Line:
+    many = line["bulk"] and line["count"] > 1
+    this = {"batch": line["batch"]} if many else {"entry": line["entry"]}
+    actions = [
+        Action("Undo", this, "Take back only this"),
+        Action("Undo from here", {"back_to": line["entry"] - 1}, "Take back this and everything after it"),
+    ]
+    return Line(
+        title=f"{counted(line['count'], 'image')} decided at once"
+        if many
+        else WORDING[line["action"]].format_map(line),
+        detail="In bulk, so not verified" if line["bulk"] else line["path"] or f"Image {line['audit_id']}",
+        aside=f"{line['who']}\n{clock(line['when'])}",
+        pictures=[Picture.of(audit, line["audit_id"])],
+        actions=[] if line["undone"] else actions,
+        status="Undone" if line["undone"] else "",
+        faded=line["undone"],
+    )
+
+
+@st.dialog("Undo from here?")
+def confirm_going_back(audit: Audit, revision: int) -> None:
+    later = audit.history(limit=None).query("entry > @revision and not undone")
+    people = ", ".join(map(ui.plain, later["who"].unique()))
+    st.markdown(
+        f"This takes back **{counted(later['count'].sum(), 'decision')}** by {people}. Each image returns to "
+        "how it stood before. The history keeps them, marked as undone, but they can't be redone in one step."
+    )
+    with st.container(horizontal=True, horizontal_alignment="right"):
+        if st.button("Cancel"):
+            st.rerun()
+        if st.button("Undo them", type="primary"):
+            rerun_saying(f"Undone for {counted(len(audit.undo(back_to=revision)), 'image')}.")
+
+
+ui.header("History", "Every decision, newest first. Undo one, or go back to any point.")
+audit = ui.require_audit()
+show_news()
+# A few pages past the one shown are enough for the pager, however long the log is.
+history = audit.history(limit=LINES_A_PAGE * (st.session_state.get("history_page", 1) + 4))
+if history.empty:
+    hint = "Each decision is saved at once and listed here, with who made it."
+    ui.empty_state("No decisions yet", hint, "history", "review", "Start reviewing")
+
+on_page = history.iloc[page_of(len(history), LINES_A_PAGE, "history_page")]
+match listing([history_line(audit, line) for line in on_page.to_dict("records")], "history"):
+    case {"entry": entry}:
+        audit.undo(entries=[entry])
+        rerun_saying("Undone.")
+    case {"batch": batch}:
+        rerun_saying(f"Undone for {counted(len(audit.undo(batch=batch)), 'image')}.")
+    case {"back_to": revision}:
+        confirm_going_back(audit, revision)
+pager(len(history), LINES_A_PAGE, "history_page")

@@ -1,0 +1,102 @@
+"""Overview: where the review stands, and the one next step."""
+
+import streamlit as st
+
+from audit_app import navigation, ui
+from audit_app.parts.charts import chart
+from audit_app.parts.files_changed import conflicts, moved_files
+from audit_app.parts.notices import show_news
+from audit_app.parts.polling import rerun_when
+from audit_app.parts.round_progress import round_progress
+from audit_app.parts.self_check import self_check
+from audit_app.parts.words import counted
+from core.audit import Audit
+from core.figures.noise import noise_shares
+from core.findings import wording
+from core.findings.copy_sets import copy_sets
+from core.workspace.snapshot import Snapshot
+
+# The advice's step -> its title, its button, and the page that it leads to.
+STEPS = {
+    "review": ("Review the suspects", "Review", "review"),
+    "check": ("Make some random checks", "Review", "review"),
+    "retrain": ("Train on your decisions", "Start the next round", "rounds"),
+    "stop": ("You can stop here", "Export", "export"),
+}
+
+
+def next_step(audit: Audit, snapshot: Snapshot) -> None:
+    advice = snapshot.advice
+    title, action, page = STEPS[advice.step]
+    with st.container(border=True, horizontal=True, vertical_alignment="center", wrap=False):
+        with st.container(gap="xxsmall"):
+            st.subheader(f":gray[Next:] {title}")
+            st.markdown(ui.plain(advice.text))
+        if st.button(action, type="primary", icon=":material/arrow_forward:", icon_position="right"):
+            if advice.step == "retrain":
+                audit.start_round()
+            navigation.go(page)
+
+
+def figures(snapshot: Snapshot) -> None:
+    overview, left = snapshot.overview, snapshot.scores.left
+    hit_rate = f"{overview.recent_hits / overview.recent_reviews:.0%}" if overview.recent_reviews else "–"
+    hits = f"{overview.recent_hits} of your last {overview.recent_reviews} were wrong"
+    others = {"in bulk": overview.bulk, "excluded": overview.excluded, "unsure": overview.unsure}
+    besides = ", ".join(f"{count:,} {name}" for name, count in others.items() if count)
+    tiles = [
+        ("Suspects waiting", f"{overview.flagged:,}", f"of {counted(overview.images, 'image')}"),
+        ("Reviewed", f"{overview.reviewed:,}", f"{overview.reviewed / overview.images:.1%} of the set"),
+        ("Labels changed", f"{overview.changed:,}", besides or "only ever by you"),
+        ("Recent hit rate", hit_rate, hits if overview.recent_reviews else "after your first reviews"),
+        ("Wrong labels left", f"≈ {left.estimate:,.0f}", f"90% interval {left.low:,.0f} to {left.high:,.0f}"),
+    ]
+    for column, (title, value, note) in zip(st.columns(len(tiles)), tiles, strict=True):
+        with column.container(border=True, gap=None, height="stretch"):
+            st.metric(title, value)
+            st.caption(note)
+
+
+def what_was_learned(snapshot: Snapshot) -> None:
+    scores = snapshot.scores
+    st.subheader("How these labels go wrong", help="The noise model learns this anew from every decision.")
+    if scores.informative:
+        chart(noise_shares(scores.noise, ui.theme()), "Shares of exact, near and unrelated labels", "noise")
+        st.markdown(ui.plain(wording.noise_summary(scores.noise, snapshot.scale)))
+    else:
+        st.markdown(
+            f"The model's estimates follow the labels with a correlation of only {scores.skill:.2f}, too "
+            "little to tell a wrong label from its own mistake."
+        )
+    st.caption(ui.plain(wording.left_summary(scores.left)))
+
+
+def places_to_look(snapshot: Snapshot) -> None:
+    sets = copy_sets(snapshot.rows, snapshot.result.copies)
+    with st.container(horizontal=True):
+        if unsettled := int(sets["still_disagree"].sum()):
+            navigation.link("duplicates", f"{counted(unsettled, 'set')} of copies with different labels")
+        if snapshot.overview.set_aside:
+            navigation.link("set_aside", f"{counted(snapshot.overview.set_aside, 'row')} set aside")
+
+
+ui.header("Overview", "Where the audit stands. A label is wrong when it is off by the tolerance or more.")
+audit, snapshot = ui.require_findings()
+show_news()
+moved_files(audit)
+job = audit.job()
+if job and job.running:
+    round_progress(audit)
+else:
+    next_step(audit, snapshot)
+conflicts(audit, snapshot)
+figures(snapshot)
+
+learned_column, check_column = st.columns([3, 2])
+with learned_column.container(border=True, height="stretch", gap="xsmall"):
+    what_was_learned(snapshot)
+with check_column.container(border=True, height="stretch", gap="xsmall"):
+    self_check(audit)
+places_to_look(snapshot)
+if snapshot.scored_revision < snapshot.revision:
+    rerun_when(lambda: audit.snapshot(wait=False).scored_revision > snapshot.scored_revision, every=0.5)

@@ -1,0 +1,82 @@
+"""Raters: who votes high or low, which labels are disputed, and where more votes would help."""
+
+import streamlit as st
+
+from audit_app import ui
+from audit_app.parts.charts import chart
+from audit_app.parts.listing import Line, Picture, listing
+from audit_app.parts.words import counted
+from core.figures.raters import rater_scatter
+from core.findings.disputes import disputed_or_wrong, most_in_need
+from core.workspace.export import audit_csv
+
+SHOWN, TO_COLLECT = 5, 500
+KINDS = {
+    "disputed": ("Disputed", "The raters disagree far more than usual. The remedy is more votes."),
+    "wrong": ("Probably wrong", "The raters agree, but the image looks otherwise. The remedy is a review."),
+}
+
+ui.header("Raters", "Each label is a consensus of votes that allows for every rater's habits.")
+audit, snapshot = ui.require_findings()
+votes, rows = snapshot.votes, snapshot.rows
+if votes is None:
+    hint = "This page is for label files with one row per vote, a column per rater, or a histogram of votes."
+    ui.empty_state("These labels are not votes", hint, "group")
+
+for column, (kind, audit_ids) in zip(st.columns(2), disputed_or_wrong(rows, votes).items(), strict=True):
+    title, meaning = KINDS[kind]
+    with column.container(border=True, horizontal=True, vertical_alignment="center", wrap=False):
+        st.metric(title, f"{len(audit_ids):,}", width=130)
+        st.caption(meaning)
+        if st.button("Open", key=kind, disabled=not len(audit_ids)):
+            ui.open_gallery(audit_ids, title)
+
+left, right = st.columns(2, gap="medium")
+with left:
+    st.subheader("How raters differ")
+    if votes.raters.empty:
+        st.info("The file doesn't say who voted, so every vote counts the same.")
+    else:
+        chart(rater_scatter(votes.raters, ui.theme()), "Each rater's bias and scatter", "raters")
+        st.caption(
+            f"{counted(len(votes.raters), 'rater')}; a larger dot has more votes. Bias is taken out of the "
+            "consensus, and a rater who scatters more counts for less."
+        )
+with right:
+    st.subheader("Most in need of votes", help="Where one more vote would firm the label up most.")
+    needy = most_in_need(rows, votes, TO_COLLECT)
+    lines = [
+        Line(
+            title=f"{snapshot.scale.show(rows['value'][each])} ± {rows['label_sd'][each]:.2g}",
+            detail=rows["path"][each],
+            aside=counted(int(votes.images["votes"][each]), "vote"),
+            pictures=[Picture.of(audit, each)],
+        )
+        for each in needy[:SHOWN].tolist()
+    ]
+    listing(lines, "needy")
+    with st.container(horizontal=True):
+        if st.button(f"Open the top {len(needy)}", icon=":material/grid_view:", disabled=not len(needy)):
+            ui.open_gallery(needy, "Most in need of votes")
+        st.download_button(
+            "Download the list",
+            lambda: audit_csv(*snapshot.as_text(needy)),
+            "need-votes.csv",
+            icon=":material/download:",
+            on_click="ignore",
+        )
+
+if not votes.raters.empty:
+    with st.expander("Every rater"):
+        number = st.column_config.NumberColumn
+        columns = {
+            "rater": "Rater",
+            "votes": number("Votes", format="localized"),
+            "bias": number("Bias", format="%+.2f", help="How far above the others this rater votes"),
+            "noise": number(
+                "Scatter", format="%.2f", help="The usual distance from the consensus, bias aside"
+            ),
+            "weight": number("Weight", format="%.2f", help="How much a vote counts; 1 is typical"),
+            "agreement": number("Agreement", format="%.2f", help="The correlation with the other raters"),
+        }
+        st.dataframe(votes.raters.sort_values("bias")[list(columns)], column_config=columns, hide_index=True)

@@ -1,0 +1,92 @@
+"""Rounds: training again on the decisions so far, and what each round changed."""
+
+from dataclasses import replace
+
+import pandas as pd
+import streamlit as st
+
+from audit_app import navigation, ui
+from audit_app.parts.effort import choose_effort
+from audit_app.parts.round_progress import round_progress
+from audit_app.parts.words import clock, counted, duration
+from core.audit import Audit
+from core.workspace.rounds import StoredRound
+
+CHANGES = {
+    "newly flagged": "Not suspect before, and now probably wrong.",
+    "no longer flagged": "Suspect before, and now probably right.",
+    "new suggestion": "The suggestion moved by the tolerance or more.",
+}
+
+
+def offer_next_round(audit: Audit, finished: list[StoredRound]) -> None:
+    number = len(finished) + 1
+    with st.container(border=True, gap="xsmall"):
+        st.subheader(f"Round {number}")
+        done = None
+        if finished:
+            snapshot = audit.snapshot(wait=False)
+            done, fresh = snapshot.result.effort, snapshot.overview.decisions_since_round
+            st.markdown(
+                f"It will learn from **{counted(fresh, 'new decision')}**. You can go on reviewing meanwhile."
+                if fresh
+                else "There are no new decisions to learn from, so only another effort or an edited label "
+                "file would change the findings."
+            )
+        effort = choose_effort(audit.dataset(), audit.settings.effort, done)
+        if st.button(f"Start round {number}", type="primary", icon=":material/play_arrow:"):
+            audit.start_round(replace(audit.settings, effort=effort))
+            st.rerun()
+
+
+def show_changes(audit: Audit, number: int) -> None:
+    st.subheader(f"What round {number} changed", help="Among the images that have no decision yet.")
+    changes = audit.changes()
+    for column, (change, meaning) in zip(st.columns(3), CHANGES.items(), strict=True):
+        audit_ids = changes["audit_id"][changes["change"] == change]
+        with column.container(border=True, gap="xxsmall"):
+            with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+                st.metric(change.capitalize(), f"{len(audit_ids):,}")
+                if st.button("Open", key=change, disabled=audit_ids.empty):
+                    ui.open_gallery(audit_ids, f"Round {number}: {change}")
+            st.caption(meaning)
+
+
+def list_rounds(finished: list[StoredRound]) -> None:
+    st.subheader("Finished rounds")
+    table = [
+        {
+            "Round": str(each.number),
+            "Finished": clock(each.finished),
+            "Took": duration(each.seconds),
+            "Effort": (each.settings.effort or "automatic").title(),
+        }
+        for each in reversed(finished)
+    ]
+    st.table(pd.DataFrame(table), border="horizontal", hide_index=True)
+
+
+ui.header("Rounds", "A round trains on the labels as they stand, and judges every image afresh.")
+audit = ui.require_audit()
+job = audit.job()
+finished = [each for each in audit.rounds() if not each.provisional]
+watched = st.session_state.pop("watching_round", None) == audit.uid
+
+if job and job.running:
+    st.session_state["watching_round"] = audit.uid
+    round_progress(audit)
+else:
+    if job and job.state == "failed":
+        ui.show_error(f"The round failed. {job.error}")
+    elif job and job.state == "cancelled":
+        st.info("The round was cancelled. Decisions, earlier rounds and the images read so far are kept.")
+    elif watched and len(finished) == 1:
+        navigation.go("overview")
+    elif watched:
+        st.toast(f"Round {len(finished)} is ready.", icon=":material/check:")
+    offer_next_round(audit, finished)
+
+if len(finished) > 1:
+    show_changes(audit, finished[-1].number)
+if finished:
+    list_rounds(finished)

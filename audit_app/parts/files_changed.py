@@ -1,0 +1,64 @@
+"""When the user's files have changed under the audit: moved files, and labels edited after a decision."""
+
+import math
+from typing import Any
+
+import streamlit as st
+
+from audit_app import ui
+from audit_app.parts.file_picker import path_field
+from audit_app.parts.listing import Action, Line, Picture, listing, page_of, pager
+from audit_app.parts.notices import rerun_saying
+from audit_app.parts.words import counted
+from core.audit import Audit
+from core.workspace.records import Decision
+from core.workspace.snapshot import Snapshot
+
+CONFLICTS_A_PAGE = 5
+
+
+def moved_files(audit: Audit) -> None:
+    warnings = audit.warnings()
+    if not warnings:
+        return
+    st.warning("  \n".join(map(ui.plain, warnings)), icon=":material/link_off:")
+    with st.expander("Say where the files are now"):
+        labels = path_field("Label file", "moved_labels", files=True, folders=True, placeholder="Unchanged")
+        images = path_field("Images folder", "moved_images", folders=True, placeholder="Unchanged")
+        if st.button("Use these", disabled=not (labels or images)):
+            audit.relink(labels, images)
+            rerun_saying("The audit follows the files to their new place.")
+
+
+def conflicts(audit: Audit, snapshot: Snapshot) -> None:
+    decisions = snapshot.decided.table
+    clashing = decisions[decisions["conflict"]].reset_index()
+    if clashing.empty:
+        return
+    st.warning(
+        f"**{counted(len(clashing), 'conflict')}.** The label file changed after these images were decided. "
+        "The file's label holds until you choose.",
+        icon=":material/call_split:",
+    )
+    on_page = clashing.iloc[page_of(len(clashing), CONFLICTS_A_PAGE, "conflict_page")]
+    lines = [_conflict_line(audit, snapshot, decision) for decision in on_page.to_dict("records")]
+    match listing(lines, "conflicts"):
+        case [audit_id, action, label]:
+            audit.decide(Decision(audit_id, action, label or None))
+            rerun_saying("Settled.")
+    pager(len(clashing), CONFLICTS_A_PAGE, "conflict_page")
+
+
+def _conflict_line(audit: Audit, snapshot: Snapshot, decision: dict[Any, Any]) -> Line:
+    audit_id, label = decision["audit_id"], decision["label"]
+    row = snapshot.rows.iloc[audit_id]
+    mine = Action(f"Use my {label}", [audit_id, "set", label])
+    if not label:
+        mine = Action(f"Still {decision['action']}", [audit_id, decision["action"], ""])
+    theirs = Action(f"Use the file's {row['given']}", [audit_id, "reject", ""])
+    return Line(
+        title=f"The file said {decision['given']}, and now says {row['given'] or 'nothing'}",
+        detail=row["path"],
+        pictures=[Picture.of(audit, audit_id)],
+        actions=[mine] if math.isnan(row["value"]) else [mine, theirs],
+    )

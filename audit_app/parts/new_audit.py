@@ -1,0 +1,57 @@
+"""From a drafted source to a running audit: its question or its preview, the effort, and the button."""
+
+import streamlit as st
+
+from audit_app.parts import draft
+from audit_app.parts.effort import choose_effort
+from core.audit import Audit
+from core.dataset.dataset import Dataset
+from core.dataset.source import Source
+from core.errors import AuditError, Question
+from core.pipeline.settings import Settings
+
+
+def preview_and_run() -> Audit | None:
+    """The new audit, with its first round started, once the user has asked for it."""
+    from audit_app.parts import preview  # Plotly stays off the way to the first page.
+
+    dataset = None
+    try:
+        source = draft.drafted_source()
+        dataset = draft.preview(source)
+    except Question as question:
+        draft.ask(question)
+    except AuditError as error:
+        _show(error)
+    if dataset is None:
+        draft.more_options(shown_already=())
+        return None
+    preview.show_preview(dataset)
+    created = _offer_run(source, dataset)
+    preview.show_rows(dataset)
+    draft.more_options(preview.SHOWN_OPTIONS)
+    return created
+
+
+def _offer_run(source: Source, dataset: Dataset) -> Audit | None:
+    try:
+        dataset.require_enough_images()
+        with st.container(border=True, horizontal=True, vertical_alignment="center"):
+            with st.container():
+                effort = choose_effort(dataset)
+            running = st.button("Run the audit", type="primary", icon=":material/play_arrow:")
+        if not running:
+            return None
+        name = dataset.source.labels.stem if dataset.source.labels else "audit"
+        with st.spinner("Making the workspace…"):
+            audit = Audit.from_source(source, draft.path("workspace") or Audit.default_folder(name))
+            audit.start_round(Settings(effort=effort))
+    except AuditError as error:
+        _show(error)
+        return None
+    draft.leave_behind()
+    return audit
+
+
+def _show(error: AuditError) -> None:
+    st.error(draft.in_app_terms(error), icon=":material/error:")

@@ -1,0 +1,132 @@
+"""Figures of `core.findings.classes`: each class's size, errors and selection, and where its labels go."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from core.dataset.scale import Scale
+from core.figures.style import LIGHT, Theme, escape_all, named_ticks, new_figure, ordered_colours
+
+ROW_PIXELS = 24
+
+
+def class_bars(table: pd.DataFrame, theme: Theme = LIGHT) -> go.Figure:
+    """Side by side for each class of a `class_table`: its size, its share wrong and its selection ratio."""
+    names = escape_all(table["name"])
+    by_rank = ordered_colours(np.linspace(0, 1, len(table)), theme)
+    panels = [
+        ("images", "Images", ",d", by_rank),
+        ("share_wrong", "Estimated share wrong", ".0%", theme.suspect),
+        ("selection_ratio", "Used for training (selection ratio)", ".0%", theme.neutral),
+    ]
+    figure = new_figure(theme, height=max(200, 44 + ROW_PIXELS * len(table)))
+    for number, (column, title, form, colour) in enumerate(panels, start=1):
+        left, longest = (number - 1) * 0.345, 1 if column == "selection_ratio" else table[column].max()
+        figure.add_bar(
+            x=table[column],
+            y=list(range(len(table))),
+            xaxis=f"x{number}",
+            orientation="h",
+            name=title,
+            marker={"color": colour},
+            texttemplate=f"%{{x:{form}}}",
+            textposition="outside",
+            cliponaxis=False,
+            hovertext=names,
+            hovertemplate=f"Given %{{hovertext}}<br>{title}: %{{x:{form}}}<extra></extra>",
+        )
+        figure.layout[f"xaxis{number}"] = {
+            "domain": [left, left + 0.31],
+            "range": [0, 1.2 * max(longest, 0.05)],
+            "visible": False,
+        }
+        figure.add_annotation(
+            text=f"<b>{title}</b>",
+            x=left,
+            y=1,
+            xref="paper",
+            yref="paper",
+            xanchor="left",
+            yanchor="bottom",
+            showarrow=False,
+        )
+    y_axis = {
+        **named_ticks(table["name"]),
+        "autorange": "reversed",
+        "showgrid": False,
+        "ticklabelstandoff": 6,
+    }
+    return figure.update_layout(yaxis=y_axis, showlegend=False, bargap=0.25)
+
+
+def selection_history(ratios: np.ndarray, names: Sequence[str], theme: Theme = LIGHT) -> go.Figure:
+    """CASSOR's selection ratio of each class over training. `ratios` is (epochs, classes)."""
+    figure = new_figure(theme, x_title="Epoch (one pass over the images)", y_title="Used for training")
+    colours = ordered_colours(np.linspace(0, 1, len(names)), theme)
+    for name, colour, history in zip(escape_all(names), colours, ratios.T, strict=True):
+        figure.add_scatter(
+            x=np.arange(1, len(ratios) + 1),
+            y=history,
+            name=name,
+            mode="lines",
+            line={"color": colour, "width": 2},
+            hovertemplate=f"Given {name}<br>Epoch %{{x}}: %{{y:.0%}}<extra></extra>",
+        )
+    legend = {"orientation": "v", "x": 1.02, "y": 1, "yanchor": "top", "font": {"size": 11}}
+    return figure.update_layout(yaxis={"tickformat": ".0%"}, legend=legend, margin={"t": 8})
+
+
+def transition_map(counts: np.ndarray, names: Sequence[str], theme: Theme = LIGHT) -> go.Figure:
+    """Given against suggested classes. Only labels that move are coloured: the diagonal would drown them."""
+    figure = new_figure(theme, x_title="Suggested label", y_title="Given label")
+    stays, safe = np.eye(len(names), dtype=bool), escape_all(names)
+    moves = np.where(stays | (counts == 0), np.nan, counts)
+    layers = [
+        (np.where(stays & (counts > 0), counts, np.nan), [theme.grid] * 2),
+        (moves, list(theme.heat[1:])),
+    ]
+    for cells, colours in layers:
+        figure.add_heatmap(
+            z=cells,
+            zmin=0,
+            zmax=max(1, np.nan_to_num(cells).max()),
+            colorscale=colours,
+            showscale=False,
+            xgap=2,
+            ygap=2,
+            text=[["" if np.isnan(cell) else _short(cell) for cell in row] for row in cells],
+            texttemplate="%{text}",
+            textfont={"size": 11},
+            hovertext=[[f"Given {given}, suggested {other}" for other in safe] for given in safe],
+            hovertemplate="%{hovertext}<br>%{z:,d} images<extra></extra>",
+            hoverongaps=False,
+        )
+    axis = {**named_ticks(names), "showgrid": False}
+    return figure.update_layout(xaxis=axis, yaxis={**axis, "autorange": "reversed"}, margin={"t": 8})
+
+
+def label_histogram(values: np.ndarray, scale: Scale, theme: Theme = LIGHT) -> go.Figure:
+    """How many images have each label, to check the scale at a glance."""
+    known = values[np.isfinite(values)]
+    if scale.codes:
+        places = np.array(scale.codes)
+        counts = np.bincount(np.searchsorted(places, scale.snap(known)), minlength=len(places))
+    else:
+        places = scale.from_rank(np.arange(scale.n_ranks))
+        counts = np.bincount(scale.to_rank(known).round().astype(int), minlength=scale.n_ranks)
+    names = [scale.show(place) for place in places]
+    figure = new_figure(theme, height=150)
+    figure.add_bar(
+        x=np.arange(len(places)) if scale.codes else places,
+        y=counts,
+        marker={"color": ordered_colours((places - scale.low) / (scale.high - scale.low), theme)},
+        hovertext=escape_all(names),
+        hovertemplate="%{hovertext}: %{y:,d} images<extra></extra>",
+    )
+    return figure.update_layout(xaxis=named_ticks(names) if scale.codes else {}, margin={"t": 8}, bargap=0.12)
+
+
+def _short(count: float) -> str:
+    return f"{count:.0f}" if count < 10_000 else f"{count / 1000:.0f}k"

@@ -1,0 +1,91 @@
+"""The findings class by class. On a long scale, a class is one of CASSOR's bands of neighbouring ranks."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from core.dataset.scale import Scale
+
+
+@dataclass(frozen=True)
+class Classes:
+    """A scale cut into a few classes, from lowest to highest."""
+
+    names: tuple[str, ...]
+    cuts: np.ndarray
+    """The values between neighbouring classes."""
+    centres: np.ndarray
+    bands: np.ndarray
+    """The band of CASSOR's in which each class was selected."""
+
+    @classmethod
+    def of(cls, scale: Scale, band_edges: np.ndarray) -> Self:
+        """Each code of a coded scale, or else each band. `band_edges` are a round's, in values."""
+        cuts = np.asarray(band_edges[1:-1], dtype=float)
+        if scale.codes:
+            codes = np.array(scale.codes)
+            bands = np.searchsorted(cuts, codes)
+            return cls(tuple(map(scale.show, codes)), (codes[:-1] + codes[1:]) / 2, codes, bands)
+        edges = np.array([scale.low, *cuts, scale.high])
+        firsts = [scale.low, *np.ceil(cuts / scale.step) * scale.step]
+        lasts = [*(first - scale.step for first in firsts[1:]), scale.high]
+        spans = [(scale.show(first), scale.show(last)) for first, last in zip(firsts, lasts, strict=True)]
+        names = tuple(first if first == last else f"{first} to {last}" for first, last in spans)
+        centres = np.array([(low + high) / 2 for low, high in pairwise(edges)])
+        return cls(names, cuts, centres, np.arange(len(names)))
+
+    def index(self, values: ArrayLike) -> np.ndarray:
+        """Each value's class; -1 for NaN."""
+        numbers = np.asarray(values, dtype=float)
+        return np.where(np.isnan(numbers), -1, np.searchsorted(self.cuts, numbers, side="right"))
+
+
+def given_class(rows: pd.DataFrame, classes: Classes) -> np.ndarray:
+    """The class of each row's given label; -1 for a row that was not audited. `rows` is a snapshot's."""
+    return classes.index(rows["value"].where(rows["p_wrong"].notna()))
+
+
+def best_label(rows: pd.DataFrame) -> np.ndarray:
+    """The label that a person chose, where she changed it, and the suggested one elsewhere."""
+    return np.where(rows["changed"], rows["label"], rows["suggested"])
+
+
+def class_table(rows: pd.DataFrame, classes: Classes, selection_ratios: np.ndarray) -> pd.DataFrame:
+    """One row per class, by given label.
+
+    The columns are `name`, `images`, `flagged`, `changed`, `share_wrong` (the mean probability that a given
+    label is wrong) and `selection_ratio` (the share that CASSOR trained on in the last epoch).
+    """
+    member = given_class(rows, classes)
+    audited = member >= 0
+
+    def total(column: str) -> np.ndarray:
+        return np.bincount(member[audited], rows[column].to_numpy()[audited], minlength=len(classes.names))
+
+    images = np.bincount(member[audited], minlength=len(classes.names))
+    return pd.DataFrame(
+        {
+            "name": classes.names,
+            "images": images,
+            "flagged": total("flagged").astype(int),
+            "changed": total("changed").astype(int),
+            "share_wrong": total("p_wrong") / np.where(images > 0, images, np.nan),
+            "selection_ratio": selection_ratios[-1, classes.bands],
+        }
+    )
+
+
+def transition_cells(rows: pd.DataFrame, classes: Classes) -> np.ndarray:
+    """Each row's cell, `given class * classes + suggested class`; -1 if it was not audited."""
+    given, suggested = given_class(rows, classes), classes.index(best_label(rows))
+    return np.where((given >= 0) & (suggested >= 0), given * len(classes.names) + suggested, -1)
+
+
+def transition_counts(rows: pd.DataFrame, classes: Classes) -> np.ndarray:
+    """How many images go from each given class (rows) to each suggested class (columns)."""
+    cells, size = transition_cells(rows, classes), len(classes.names)
+    return np.bincount(cells[cells >= 0], minlength=size * size).reshape(size, size)
