@@ -25,6 +25,7 @@ def show_page() -> None:
     sections[""].append(st.Page(_home, default=True, visibility="hidden"))
     page = st.navigation(sections, expanded=True)
     st.set_page_config(page_title=f"{page.title} · Ordinal Audit")
+    workspaces.follow_link()
     _name_workspace()
     try:
         page.run()

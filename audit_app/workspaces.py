@@ -21,7 +21,9 @@ _last_chosen: Path | None = None
 
 def current() -> Audit | None:
     """This tab's workspace, or None before any was made. Raises AuditError if it can't be opened."""
-    folder = st.session_state.get("workspace") or _last_chosen or named_at_launch() or _most_recent()
+    global _last_chosen
+    _last_chosen = _last_chosen or named_at_launch() or _most_recent()
+    folder = st.session_state.get("workspace") or _last_chosen
     if folder is None:
         return None
     st.session_state["workspace"] = folder
@@ -34,6 +36,13 @@ def switch_to(audit: Audit) -> None:
     st.session_state["workspace"] = _last_chosen = audit.folder.resolve()
     with _opening:
         _open[_last_chosen] = audit
+
+
+def follow_link() -> None:
+    """An address that ends in `?workspace=TOKEN` opens that workspace, if it is a recent one."""
+    wanted = st.query_params.pop("workspace", None)
+    if wanted and (audit := by_token(wanted)):
+        switch_to(audit)
 
 
 def named_at_launch() -> Path | None:
