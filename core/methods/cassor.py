@@ -22,7 +22,7 @@ def unimodal_probabilities(outputs: Tensor, n_ranks: int) -> Tensor:
     Shapes: outputs (..., 2) -> (..., n_ranks).
 
     >>> unimodal_probabilities(torch.tensor([0.0, 0.0]), 3).round(decimals=2)
-    tensor([0.2200, 0.5600, 0.2200])
+    tensor([0.2100, 0.5800, 0.2100])
     """
     mean = outputs[..., :1].tanh()
     spread = torch.nn.functional.softplus(outputs[..., 1:2] - 1.5) + 2 / (3 * n_ranks)

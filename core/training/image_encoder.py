@@ -54,7 +54,7 @@ class ImageEncoder(Encoder):
 
     def __init__(self, model: Any, backbone: Backbone, settings: TuneSettings, device: torch.device) -> None:
         super().__init__()
-        self.settings, self.pooling = settings, replace(backbone, blocks=(-3, -1), grid=1)
+        self.settings, self.pooling = settings, replace(backbone, grid=settings.grid)
         self.precision = fast_dtype(device) if settings.mixed_precision else torch.float32
         self.both_ways = False
         """Whether an image that isn't being trained on is also seen mirrored."""

@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 
 from core.dataset.images import ImageProblem, load_image
 from core.errors import AuditError
-from core.features.backbone import View
 from core.features.network import to_pixels
 from core.progress import Progress
 
@@ -29,7 +28,7 @@ def decode_pixels(
 
     def decode(row: int) -> None:
         try:
-            pixels[row] = to_pixels(load_image(Path(paths[row]), side), View(side)).numpy()
+            pixels[row] = to_pixels(load_image(Path(paths[row]), side), side).numpy()
         except ImageProblem as problem:
             raise AuditError(f"{paths[row]} can't be used: {problem.reason}. Run again.") from problem
 

@@ -61,7 +61,6 @@ class TrainSettings:
     learning_rate: float = 3e-3
     weight_decay: float = 3.0
     optimiser: Literal["adamw-cosine", "adam-constant"] = "adamw-cosine"
-    dropout: float = 0.2
     hidden: int = 96
     """Width of a head's hidden layer, beside its linear path; 0 leaves the linear path alone."""
     embedding_size: int = 16

@@ -47,7 +47,8 @@ class Recipe:
     def lineage(self) -> str:
         """Weights can be continued by a recipe of the same lineage."""
         train = self.settings.train
-        shape = (self.settings.pixels, self.n_ranks, train.hidden, train.embedding_size, train.cassor.dual)
+        looks = (self.settings.pixels, self.settings.grid, self.backbone.blocks)
+        shape = (*looks, self.n_ranks, train.hidden, train.embedding_size, train.cassor.dual)
         return json.dumps([self.backbone.name, str(self.backbone.weights), train.method, train.seed, *shape])
 
 

@@ -14,6 +14,8 @@ class TuneSettings:
     train: TrainSettings = TUNING_LOOP
     """The loop's settings. Its learning rate and weight decay are the heads'."""
     pixels: int = 224
+    grid: int = 3
+    """The heads see the mean of each of `grid` x `grid` cells, as the frozen features do."""
     tuned_share: float = 1.0
     """The part of the backbone's depth that is trained, counted from its end."""
     backbone_rate: float = 1e-4
@@ -53,7 +55,12 @@ class TuneSettings:
             sol=SolSettings(sigma=1.0, tau=3),
         )
         return cls(
-            train, backbone_rate=1e-4, depth_decay=1.0, backbone_weight_decay=5e-4, smallest_crop=0.875
+            train,
+            grid=1,
+            backbone_rate=1e-4,
+            depth_decay=1.0,
+            backbone_weight_decay=5e-4,
+            smallest_crop=0.875,
         )
 
     def continued(self) -> "TuneSettings":
