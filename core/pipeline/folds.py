@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -11,9 +12,17 @@ from scipy.sparse.csgraph import connected_components
 from core.errors import AuditError
 from core.findings.inputs import Floats, Ints
 
-PROBE_FOLDS = 15
-PROBE_FOLDS_PER_NETWORK = 3
-"""The probe is cheap to refit, so it holds out a third as much as a network does."""
+PROBE_FOLDS = 10
+PROBE_FOLDS_PER_NETWORK = 2
+"""The probe is cheap to refit, so it holds out half as much as a network does."""
+
+
+@dataclass(frozen=True)
+class Folds:
+    units: Ints
+    """The same id for rows that must stay together."""
+    probe: Ints
+    networks: Ints
 
 
 def draw_lottery(contents: Iterable[bytes], values: Floats, seed: int) -> Floats:
@@ -39,8 +48,8 @@ def linked_units(groups: np.ndarray, copies: Ints) -> Ints:
     return pd.factorize(connected_components(graph, directed=False)[1][:n_rows])[0]
 
 
-def assign_folds(units: Ints, lottery: Floats) -> tuple[Ints, Ints]:
-    """The probe's folds and the networks', of nearly equal sizes. Labels play no part."""
+def assign_folds(units: Ints, lottery: Floats) -> Folds:
+    """Folds of nearly equal sizes. Labels play no part."""
     sizes = np.bincount(units)
     if len(sizes) < 2:
         raise AuditError(
@@ -53,4 +62,4 @@ def assign_folds(units: Ints, lottery: Floats) -> tuple[Ints, Ints]:
     middle[order] = (np.cumsum(sizes[order]) - sizes[order] / 2) / len(units)
     fine = (middle * PROBE_FOLDS).astype(int)[units]
     coarse = fine // PROBE_FOLDS_PER_NETWORK
-    return np.unique(fine, return_inverse=True)[1], np.unique(coarse, return_inverse=True)[1]
+    return Folds(units, *(np.unique(each, return_inverse=True)[1] for each in (fine, coarse)))

@@ -1,6 +1,6 @@
 """Evidence from cached features: the kernel probe, and SOL and CASSOR heads."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -8,8 +8,9 @@ import numpy as np
 from safetensors.numpy import load_file, save_file
 
 from core.findings.inputs import Bools, Floats, Ints
-from core.pipeline.kernel import KernelMap
-from core.pipeline.probe import fit_probe
+from core.pipeline.folds import Folds
+from core.pipeline.kernel import MOST_LANDMARKS, TRIAL_ROWS, KernelMap, choose_kernel
+from core.pipeline.probe import Probe, fit_probe
 from core.progress import Progress
 from core.training.heads import HeadModel, train_heads
 from core.training.labels import Labels
@@ -21,6 +22,7 @@ APPEARANCE_COMPONENTS = 40
 MOST_PROBE_ROWS = 60_000
 PROBE_FILE = "probe.safetensors"
 HEADS_FILE = "heads.safetensors"
+STAGE = "Comparing images"
 
 
 @dataclass(frozen=True)
@@ -28,30 +30,33 @@ class FrozenModel:
     """Predicts the ranks of new images from their features, as the mean over folds."""
 
     kernel: KernelMap
-    probe_weights: Floats
-    """(landmarks, folds)."""
-    probe_intercepts: Floats
+    probe: Probe
     head_projection: Floats
     heads: HeadModel
 
     def sources(self, features: np.ndarray) -> dict[str, Floats]:
-        rows = np.arange(len(features))
-        probe = self.kernel.apply(features, rows, self.probe_weights) + self.probe_intercepts
-        inputs = self.kernel.apply(features, rows, self.head_projection, np.float16)
-        return _sources(probe.mean(1), self.heads.predict(inputs))
+        probed, inputs = [], []
+        for _, similarity in self.kernel.blocks(features, np.arange(len(features))):
+            probed.append(self.probe.ranks(similarity @ self.probe.weights).mean(1))
+            inputs.append((similarity @ self.head_projection).astype(np.float16))
+        return _sources(np.concatenate(probed), self.heads.predict(np.concatenate(inputs)))
 
     def save(self, folder: Path) -> None:
-        own = {name: part for name, part in vars(self).items() if isinstance(part, np.ndarray)}
-        kernel = vars(self.kernel) | {"projection": self.kernel.projection[:, :0]}  # Only training needs it.
-        parts = own | {f"kernel.{name}": part for name, part in kernel.items()}
+        parts = {"head_projection": self.head_projection}
+        for owner in ("kernel", "probe"):
+            parts |= {f"{owner}.{name}": part for name, part in vars(getattr(self, owner)).items()}
         save_file({name: np.ascontiguousarray(part) for name, part in parts.items()}, folder / PROBE_FILE)
         self.heads.save(folder / HEADS_FILE)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         parts = load_file(folder / PROBE_FILE)
-        kernel = {name.removeprefix("kernel."): parts.pop(name) for name in list(parts) if "." in name}
-        return cls(KernelMap(**kernel), **parts, heads=HeadModel.load(folder / HEADS_FILE))
+        kernel, probe = (
+            {name.removeprefix(owner): part for name, part in parts.items() if name.startswith(owner)}
+            for owner in ("kernel.", "probe.")
+        )
+        heads = HeadModel.load(folder / HEADS_FILE)
+        return cls(KernelMap(**kernel), Probe(**probe), parts["head_projection"], heads)
 
 
 @dataclass(frozen=True)
@@ -66,42 +71,47 @@ class FrozenEvidence:
 def frozen_evidence(
     features: np.ndarray,
     rows: Ints,
+    last_block: Bools,
     labels: Labels,
-    folds: tuple[Ints, Ints],
+    folds: Folds,
     settings: TrainSettings,
     progress: Progress,
 ) -> FrozenEvidence:
-    """Judge `features[rows]`, which come in a random order, each by models of its own fold."""
-    probe_folds, network_folds = folds
-    progress("Comparing images", 0, 3)
-    kernel = KernelMap.fit(features, rows)
-    progress("Comparing images", 1, 3)
-    taught = _probe_rows(labels.verified)
-    probe = fit_probe(
-        kernel.apply(features, rows[taught], kernel.projection),
-        labels.ranks[taught],
-        labels.verified[taught],
-        probe_folds[taught],
-        int(probe_folds.max()) + 1,
+    """Judge `features[rows]`, which come in a random order, each by the models of its own fold."""
+    progress(STAGE, 0, 3)
+    taught = np.flatnonzero(~labels.excluded) if labels.excluded is not None else np.arange(len(rows))
+    # Group mates make each other look predictable, so the trial takes one of each first.
+    repeats = np.ones(len(taught), bool)
+    repeats[np.unique(folds.units[taught], return_index=True)[1]] = False
+    trial = taught[np.argsort(repeats, kind="stable")[:TRIAL_ROWS]]
+    emphasis, penalty = choose_kernel(features[rows[trial]].astype("f4"), labels.ranks[trial], last_block)
+    kernel, projection = KernelMap.fit(features[rows[:MOST_LANDMARKS]].astype("f4"), emphasis)
+
+    progress(STAGE, 1, 3)
+    taught = taught[np.argsort(~labels.verified[taught], kind="stable")[:MOST_PROBE_ROWS]]
+    components = np.empty((len(taught), projection.shape[1]), np.float32)
+    for block, similarity in kernel.blocks(features, rows[taught]):
+        components[block] = similarity @ projection
+    n_folds = int(folds.probe.max()) + 1
+    probe = fit_probe(components, labels.ranks[taught], folds.probe[taught], n_folds, penalty)
+    probe = replace(probe, weights=projection @ probe.weights)
+    # Strong components stay stronger, but less so: a column's length is one over the root of its strength.
+    lengths = np.linalg.norm(projection[:, :HEAD_COMPONENTS], axis=0)
+    head_projection = projection[:, :HEAD_COMPONENTS] * np.sqrt(
+        lengths * len(kernel.level) / (1 / lengths).mean()
     )
-    progress("Comparing images", 2, 3)
-    leading = kernel.projection[:, :HEAD_COMPONENTS]
-    # Strong components stay stronger, but less so; a column's length is one over the root of its strength.
-    leading = leading * np.sqrt(np.linalg.norm(leading, axis=0))
-    size = np.sqrt(np.square(kernel.apply(features, rows[:512], leading)).mean())
-    head_projection = leading / max(size, np.float32(1e-12))
-    probe_weights = kernel.projection @ probe.weights
-    both = kernel.apply(features, rows, np.hstack([head_projection, probe_weights]))
-    inputs, by_fold = np.split(both, [head_projection.shape[1]], axis=1)
-    probed = by_fold[np.arange(len(rows)), probe_folds] + probe.intercepts[probe_folds]
-    progress("Comparing images", 3, 3)
-    trained = train_heads(inputs, labels, network_folds, settings, progress)
-    model = FrozenModel(kernel, probe_weights, probe.intercepts, head_projection, trained.model)
+    del components
+
+    progress(STAGE, 2, 3)
+    probed, inputs = np.empty(len(rows)), np.empty((len(rows), head_projection.shape[1]), np.float16)
+    for block, similarity in kernel.blocks(features, rows):
+        by_fold = probe.ranks(similarity @ probe.weights)
+        probed[block] = np.take_along_axis(by_fold, folds.probe[block, None], 1)[:, 0]
+        inputs[block] = similarity @ head_projection
+    progress(STAGE, 3, 3)
+    trained = train_heads(inputs, labels, folds.networks, settings, progress)
+    model = FrozenModel(kernel, probe, head_projection, trained.model)
     return FrozenEvidence(_sources(probed, trained), inputs[:, :APPEARANCE_COMPONENTS], trained, model)
-
-
-def _probe_rows(verified: Bools) -> Ints:
-    return np.sort(np.argsort(~verified, kind="stable")[:MOST_PROBE_ROWS])
 
 
 def _sources(probe: Floats, heads: Estimates) -> dict[str, Floats]:

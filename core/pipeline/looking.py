@@ -8,7 +8,7 @@ import numpy as np
 from core.dataset.duplicates import find_copies
 from core.features.embeddings import vector_problems
 from core.features.encode import encode_images
-from core.findings.inputs import Ints
+from core.findings.inputs import Bools, Ints
 from core.pipeline.result import RoundInput
 from core.progress import Progress
 
@@ -20,6 +20,8 @@ class Looked:
     rows: Ints
     features: np.ndarray
     feature_rows: Ints
+    last_block: Bools
+    """Per column of `features`."""
     copies: Ints
     digests: np.ndarray
     problems: np.ndarray
@@ -39,7 +41,15 @@ def look_at(inputs: RoundInput, progress: Progress) -> Looked:
         progress("Looking for copies", 0, 1)
         problems = np.array(vector_problems(inputs.vectors), dtype=object)[at]
         copies = find_copies(inputs.vectors)[at]
-        return Looked(rows, inputs.vectors, at, copies, np.zeros(len(rows), "S1"), problems)
+        return Looked(
+            rows,
+            inputs.vectors,
+            at,
+            np.ones(inputs.vectors.shape[1], bool),
+            copies,
+            np.zeros(len(rows), "S1"),
+            problems,
+        )
     assert inputs.paths is not None
     backbone = inputs.settings.frozen_backbone()
     encoded = encode_images(inputs.paths[rows].tolist(), backbone, inputs.folder / "cache", progress)
@@ -48,6 +58,7 @@ def look_at(inputs: RoundInput, progress: Progress) -> Looked:
         rows,
         encoded.features,
         np.arange(len(rows)),
+        encoded.last_block,
         find_copies(encoded.fingerprints),
         np.array(encoded.digests, dtype="S"),
         np.array(encoded.problems, dtype=object),

@@ -11,7 +11,6 @@ from core.dataset.scale import Scale
 from core.findings.inputs import Bools, Evidence, Floats, Ints
 from core.pipeline.settings import Settings
 
-ARRAYS_FILE = "round.npz"
 NOTES_FILE = "round.json"
 
 
@@ -98,6 +97,8 @@ class RoundResult:
 
     def take(self, rows: Ints) -> Self:
         """Row i of the result is row `rows[i]` of this one, or not audited where that is -1."""
+        if np.array_equal(rows, np.arange(len(self.centre))):
+            return self
         taken: dict[str, Any] = {}
         for name in _PER_ROW:
             taken[name] = getattr(self, name)[rows]
@@ -107,8 +108,9 @@ class RoundResult:
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         parts = {field.name: getattr(self, field.name) for field in fields(self) if field.name != "model"}
-        arrays: dict[str, Any] = {name: part for name, part in parts.items() if isinstance(part, np.ndarray)}
-        np.savez(folder / ARRAYS_FILE, **arrays)
+        arrays = {name: part for name, part in parts.items() if isinstance(part, np.ndarray)}
+        for name, array in arrays.items():
+            np.save(folder / f"{name}.npy", array, allow_pickle=False)
         notes = {name: part for name, part in parts.items() if name not in arrays}
         (folder / NOTES_FILE).write_text(json.dumps(notes), encoding="utf-8")
         if self.model:
@@ -118,8 +120,13 @@ class RoundResult:
     def load(cls, folder: Path) -> Self:
         notes = json.loads((folder / NOTES_FILE).read_text(encoding="utf-8"))
         notes = {name: tuple(note) if isinstance(note, list) else note for name, note in notes.items()}
-        with np.load(folder / ARRAYS_FILE, allow_pickle=False) as arrays:
-            return cls(**arrays, **notes)
+        # Mapped, so that a command reads only the arrays that it uses.
+        arrays: dict[str, Any] = {
+            name: np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r", allow_pickle=False))
+            for name in _NAMES
+            if name not in (*notes, "model")
+        }
+        return cls(**arrays, **notes)
 
 
 _NAMES = [field.name for field in fields(RoundResult)]

@@ -62,9 +62,12 @@ def _judge(inputs: RoundInput, looked: Looked, effort: Effort, progress: Progres
         inputs.verified[rows],
         inputs.label_sd[rows] / scale.rank_width,
         scale.n_ranks,
+        inputs.excluded[rows],
     )
     training = TrainSettings(method=settings.method, seed=settings.seed)
-    frozen = frozen_evidence(looked.features, looked.feature_rows[usable], labels, folds, training, progress)
+    frozen = frozen_evidence(
+        looked.features, looked.feature_rows[usable], looked.last_block, labels, folds, training, progress
+    )
     sources, trained = frozen.sources, frozen.trained
 
     result = RoundResult(
@@ -75,7 +78,7 @@ def _judge(inputs: RoundInput, looked: Looked, effort: Effort, progress: Progres
         sol_outlier=trained.sol_outlier,
         embedding=trained.embedding.astype(np.float32),
         appearance=frozen.appearance.astype(np.float16),
-        folds=folds[1].astype(np.int8),
+        folds=folds.networks.astype(np.int8),
         copies=looked.copies[usable].astype(np.int32),
         digests=looked.digests[usable],
         problem_codes=np.full(len(rows), -1, np.int32),
