@@ -4,22 +4,18 @@ import os
 import shlex
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import fields, replace
 from importlib import import_module
 
 import pandas as pd
 
 from core.audit import Audit
+from core.bars import progress_bars
 from core.dataset.source import OPTIONS, Source
 from core.errors import AuditError
 from core.findings import wording
 from core.pipeline.settings import Settings
-from core.progress import Progress
 from core.workspace.store import Workspace
-
-_SECONDS_BETWEEN_LINES_IN_A_LOG = 15
 
 
 def run(options: Namespace) -> None:
@@ -38,7 +34,7 @@ def run(options: Namespace) -> None:
             f"One counts as wrong if it is {audit.scale.tolerance:g} or more off (--tolerance).",
             *dataset.notes,
         )
-    with _progress_bars() as progress:
+    with progress_bars(_is_first_process()) as progress:
         finished = audit.run(progress, settings)
     _say(f"Round {finished.number} took {finished.seconds:.0f} s.")
     if _is_first_process():
@@ -140,7 +136,7 @@ def report(options: Namespace) -> None:
 
 
 def predict(options: Namespace) -> None:
-    with _progress_bars() as progress:
+    with progress_bars(_is_first_process()) as progress:
         predicted = Audit.open(options.workspace).predict(
             options.new, options.images, options.path_column, progress
         )
@@ -148,7 +144,7 @@ def predict(options: Namespace) -> None:
 
 
 def self_check(options: Namespace) -> None:
-    with _progress_bars() as progress:
+    with progress_bars(_is_first_process()) as progress:
         outcome = Audit.open(options.workspace).self_check(progress)
     print(outcome.summary())
 
@@ -192,37 +188,3 @@ def _is_first_process() -> bool:
 def _say(*lines: str) -> None:
     if lines and _is_first_process():
         print(*lines, sep="\n", file=sys.stderr)
-
-
-@contextmanager
-def _progress_bars() -> Iterator[Progress]:
-    """One bar for each stage in turn."""
-    from tqdm import tqdm
-
-    bar: tqdm | None = None
-    shown = ""
-
-    def progress(stage: str, done: int, total: int) -> None:
-        nonlocal bar, shown
-        if bar is None or (stage, total) != (shown, bar.total):
-            if bar is not None:
-                bar.close()
-            shown = stage
-            bar = tqdm(
-                desc=stage,
-                total=total,
-                initial=done,
-                leave=False,
-                disable=not _is_first_process(),
-                mininterval=0.2 if sys.stderr.isatty() else _SECONDS_BETWEEN_LINES_IN_A_LOG,
-                bar_format="{desc}..."
-                if total <= 1
-                else "{l_bar}{bar}| {n_fmt}/{total_fmt}, {remaining} left",
-            )
-        bar.update(done - bar.n)
-
-    try:
-        yield progress
-    finally:
-        if bar is not None:
-            bar.close()

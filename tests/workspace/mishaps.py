@@ -1,0 +1,87 @@
+"""Work on a toy audit in a child process that is killed, or refused disk space, part of the way through.
+
+It lives apart from the tests so that the children can import it without PyTorch.
+"""
+
+import itertools
+import multiprocessing
+import os
+import resource
+import signal
+import sys
+from types import SimpleNamespace
+
+from core import Audit, AuditError, Decision
+
+REFUSED = 3
+KILLED = -signal.SIGKILL
+_STEPS = ("open", "os.rename", "os.mkdir", "os.remove", "sqlite3.connect")
+
+processes = multiprocessing.get_context("forkserver")
+processes.set_forkserver_preload(["core.audit", "core.dataset.reader", "core.workspace.export"])
+
+
+def attempt(work, toy, mishap, when):
+    """The exit code of a process that does `work` and meets `mishap`."""
+    child = processes.Process(target=_child, args=(work, toy, mishap, when))
+    child.start()
+    child.join()
+    return child.exitcode
+
+
+def _child(work, toy, mishap, when):
+    ready = work(toy)
+    mishap(toy, when)
+    try:
+        ready()
+    except AuditError:
+        os._exit(REFUSED)
+    os._exit(0)
+
+
+def killed_at_step(toy, step):
+    steps = itertools.count()
+
+    def watch(event, arguments):
+        if event in _STEPS and str(toy.folder) in str(arguments[0]) and next(steps) == step:
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    sys.addaudithook(watch)
+
+
+def no_room_past(toy, size):
+    """As on a full disk, a write fails in the middle of a file."""
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+
+
+def creation(toy):
+    return toy.create
+
+
+def next_round(toy):
+    audit = Audit.open(toy.workspace)
+    trained = audit.snapshot().result  # Training writes nothing, so the last result stands in for it.
+    sys.modules["core.pipeline.round"] = SimpleNamespace(compute_round=lambda *unused: trained)
+    return audit.run
+
+
+def following_an_edit(toy):
+    audit = Audit.open(toy.workspace)
+    return lambda: audit.relink(labels=toy.labels)
+
+
+def export(toy):
+    audit = Audit.open(toy.workspace)
+    audit.snapshot()
+    return lambda: audit.export(toy.folder / "out.csv")
+
+
+def many_decisions(toy):
+    audit = Audit.open(toy.workspace)
+    return lambda: audit.decide([Decision(row % 200, "set", 9) for row in range(2000)])
+
+
+def decide_forever(toy, receipts):
+    audit = Audit.open(toy.workspace)
+    while True:
+        receipts.send(audit.decide([Decision(row, "set", 9) for row in range(100)]).revision)

@@ -1,0 +1,94 @@
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from core import Audit, AuditError, Decision, Settings
+from core.findings.layout import Layout
+from core.pipeline import round as pipeline
+from core.progress import silent
+from core.workspace import maps
+from core.workspace.store import Workspace
+
+
+def test_verified_labels_drive_the_next_round(audit, toy):
+    before = audit.snapshot()
+    # No model could have guessed this reversal from the given labels.
+    audit.decide(Decision(row, "set", float(61 - toy.truth[row])) for row in range(170))
+    audit.run()
+    after = audit.snapshot()
+    assert np.corrcoef(before.result.centre[170:], toy.truth[170:])[0, 1] > 0.8
+    assert np.corrcoef(after.result.centre[170:], toy.truth[170:])[0, 1] < -0.8
+    np.testing.assert_allclose(after.result.sol_refined[:170], 61 - toy.truth[:170], atol=1e-3)
+    assert not after.result.sol_outlier[:170].any()
+
+    assert [(each.number, each.revision) for each in audit.rounds()] == [(1, 0), (2, 170)]
+    assert audit.snapshot(1).findings().equals(before.findings()), "a round stays as it appeared"
+    changes = audit.changes().set_index("audit_id")
+    newly = np.flatnonzero(after.scores.flagged & ~before.scores.flagged)
+    assert set(changes.index[changes["change"] == "newly flagged"]) == set(newly[newly >= 170]) != set()
+
+
+def test_what_an_excluded_image_is_labelled_makes_no_difference(audit, toy):
+    audit.decide(Decision(row, "exclude") for row in range(40))
+    audit.run()
+    first = audit.snapshot().result.centre
+    table = toy.table()
+    table.loc[:39, "age"] = "60"
+    toy.save(table)
+    audit.run()
+    assert audit.scale == audit.rounds()[0].scale
+    np.testing.assert_allclose(audit.snapshot().result.centre[40:], first[40:], atol=1e-3)
+
+
+def test_first_findings_can_be_reviewed_while_the_first_round_goes_on(toy, monkeypatch):
+    whole = Audit.open(toy.workspace).snapshot().result
+    shutil.rmtree(toy.workspace)
+    audit = toy.create()
+    with pytest.raises(AuditError, match="no findings yet"):
+        audit.findings()
+
+    def compute_round(inputs, progress, on_preview):
+        on_preview(whole.take(np.where(np.arange(200) < 100, np.arange(200), -1)))
+        reviewer = Audit.open(toy.workspace)
+        assert reviewer.job().running and reviewer.snapshot().round.provisional
+        assert reviewer.queue(200)["audit_id"].max() == 99
+        assert reviewer.findings()["audit_problem"][100].startswith("not audited yet")
+        assert reviewer.snapshot().overview.set_aside == 0
+        reviewer.decide(Decision(0, "set", 3))
+        return whole
+
+    monkeypatch.setattr(pipeline, "compute_round", compute_round)
+    audit.run(settings=Settings(seed=4))
+    assert [each.number for each in audit.rounds()] == [1]
+    assert audit.findings()["audit_label"][0] == 3
+    assert (audit.findings()["audit_problem"] == "").all()
+    assert Audit.open(toy.workspace).settings.seed == 4
+
+
+def test_a_damaged_round_is_named_and_the_next_one_mends_it(audit):
+    audit.decide(Decision(0, "set", 3))
+    shutil.rmtree(audit.rounds()[0].folder)
+    with pytest.raises(AuditError, match="Round 1 can't be read"):
+        audit.findings()
+    audit.run()
+    assert audit.findings()["audit_label"][0] == 3
+
+
+def test_each_map_is_drawn_once_from_the_one_before(audit, monkeypatch):
+    result, starts = audit.snapshot().result, []
+
+    def umap_layout(embedding, centroids, previous, seed):
+        starts.append(previous)
+        return Layout(np.full((len(embedding), 2), len(starts), "f4"), centroids[:, :2])
+
+    monkeypatch.setattr(pipeline, "compute_round", lambda *unused: replace(result))
+    monkeypatch.setattr(maps, "umap_layout", umap_layout)
+    monkeypatch.setattr(maps, "start_maps", lambda slot: None)
+    audit.run()
+    assert audit.layout().provisional and not starts
+    for _ in range(2):
+        maps.draw_missing_maps(Workspace(audit.folder), silent)
+    assert len(starts) == 2 and starts[0] is None and (starts[1] == 1).all()
+    assert (audit.layout(1).points == 1).all() and (audit.layout().points == 2).all()
