@@ -1,0 +1,16 @@
+"""Lab: damage labels whose truth is known, and watch what each method makes of them."""
+
+import streamlit as st
+
+from audit_app import ui
+from audit_app.parts import lab_controls, lab_views
+
+ui.header("Lab", "Damage labels whose truth you know, and watch the methods cope. No audit is touched.")
+lesson = lab_controls.current_lesson()
+point = lab_controls.presets(lesson)
+controls, stage = st.columns([1, 4.2], gap="medium")
+with controls:
+    lab_controls.choices()
+with stage:
+    lab_controls.view_switch()
+    lab_views.show(lab_controls.race_of(lesson), lesson.view, point)

@@ -1,0 +1,134 @@
+"""The images that a lesson works on: a few hundred, with labels taken as the truth. Nothing is written back."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+import sample_data
+from core.audit import Audit
+from core.dataset.dataset import Dataset
+from core.dataset.embeddings import load_embeddings
+from core.dataset.scale import Scale
+from core.errors import AuditError
+from core.features.encode import encode_images, open_cache
+from core.lab.noise import Values, nearest_level
+from core.limits import MIN_IMAGES
+from core.pipeline.folds import linked_units
+from core.pipeline.settings import Settings
+from core.progress import Progress, silent
+from core.workspace.recent import home
+
+MOST_IMAGES = 800
+COMPONENTS = 256
+HELD_OUT_SHARE = 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class Material:
+    """One entry per image. The first `n_taught` are trained on; the rest only measure the error."""
+
+    features: np.ndarray
+    truth: Values
+    paths: np.ndarray
+    """None where embeddings stand in for the image."""
+    scale: Scale
+    n_taught: int
+    available: int
+    """How many images the set has in all."""
+
+    @property
+    def subsampled(self) -> bool:
+        return self.available > MOST_IMAGES
+
+    @property
+    def levels(self) -> Values:
+        """The labels that noise may produce."""
+        return _levels(self.scale)
+
+
+@cache
+def sample_material(label: Literal["ripeness", "day"] = "day") -> Material:
+    """The sample's true labels, in 9 stages or 27 days. Its features ship, so nothing is downloaded."""
+    truth = pd.read_csv(sample_data.TRUTH)
+    paths, backbone = (
+        np.array([sample_data.FOLDER / path for path in truth["path"]]),
+        Settings().frozen_backbone(),
+    )
+    with TemporaryDirectory() as scratch:
+        open_cache(Path(scratch), backbone).import_from(sample_data.FEATURES)
+        encoded = encode_images(list(paths), backbone, Path(scratch))
+    rows = pd.DataFrame({"value": truth[label], "group": "", "file": paths, "content": encoded.digests})
+    return _material(rows, encoded.features, Scale.of_values(truth[label]), len(rows))
+
+
+def dataset_material(dataset: Dataset, progress: Progress = silent) -> Material:
+    """A random part of a label file. Its features go to the Lab's own cache."""
+    return _encoded_part(dataset, dataset.rows[dataset.usable], Settings("quick"), home() / "lab", progress)
+
+
+def audit_material(audit: Audit, progress: Progress = silent) -> Material:
+    """A random part of a workspace, with its labels after review and the features that it has cached."""
+    rows = audit.snapshot(wait=False).rows
+    trusted = (rows["problem"] == "") & (rows["action"] != "exclude")
+    dataset = audit.dataset()
+    reviewed = dataset.rows.assign(value=rows["label"])[trusted]
+    return _encoded_part(dataset, reviewed, audit.settings, audit.folder / "cache", progress)
+
+
+def _encoded_part(
+    dataset: Dataset, rows: pd.DataFrame, settings: Settings, cache_dir: Path, progress: Progress
+) -> Material:
+    source, part = dataset.source, rows.sample(min(len(rows), MOST_IMAGES), random_state=0)
+    files = [source.images / path if source.images and path else None for path in part["path"]]
+    if source.embeddings:
+        features = load_embeddings(source.embeddings)[part["vector"].to_numpy()]
+        usable, contents = np.isfinite(features).all(axis=1), part["key"].tolist()
+    else:
+        encoded = encode_images(list(map(str, files)), settings.frozen_backbone(), cache_dir, progress)
+        features, usable, contents = encoded.features, np.array(encoded.problems) == "", encoded.digests
+    return _material(
+        part.assign(file=files, content=contents)[usable], features[usable], dataset.scale, len(rows)
+    )
+
+
+def _material(rows: pd.DataFrame, features: np.ndarray, scale: Scale, available: int) -> Material:
+    distinct = ~rows["content"].duplicated().to_numpy()
+    rows, features = rows[distinct], features[distinct]
+    # A whole group goes to one side, so that a held-out image is new to the model.
+    units = linked_units(rows["group"].to_numpy(), np.full(len(rows), -1))
+    lots = np.random.default_rng(0).random(units.max(initial=0) + 1)[units]
+    order = np.argsort(lots, kind="stable")
+    n_taught = int((lots < 1 - HELD_OUT_SHARE).sum())
+    if n_taught < MIN_IMAGES // 2 or n_taught == len(rows):
+        raise AuditError(
+            f"The Lab can't split {len(rows)} usable images into a part to learn from and a part to test on. "
+            "Choose a set with more images, or more groups."
+        )
+    levels = _levels(scale)
+    truth = levels[nearest_level(rows["value"].to_numpy(float), levels)]
+    return Material(
+        _compact(features[order]), truth[order], rows["file"].to_numpy()[order], scale, n_taught, available
+    )
+
+
+def _levels(scale: Scale) -> Values:
+    return (
+        np.array(scale.codes) if scale.codes else np.unique(scale.snap(scale.from_rank(range(scale.n_ranks))))
+    )
+
+
+def _compact(features: np.ndarray) -> np.ndarray:
+    """The leading principal components, which train in a moment and still let a network memorise."""
+    centred = features.astype(np.float32) - features.mean(axis=0, dtype=np.float32)
+    centred /= centred.std(axis=0) + 1e-6
+    variances, directions = np.linalg.eigh(centred @ centred.T)
+    components = (directions * np.sqrt(variances.clip(min=0)))[:, -COMPONENTS:]
+    # Adam gives every input the same pace. Mixed, the strong components are learned first, as in a real network.
+    width = components.shape[1]
+    mixed = components @ np.linalg.qr(np.random.default_rng(0).normal(size=(width, width)))[0]
+    return (mixed / max(mixed.std(), 1e-12)).astype(np.float32)

@@ -1,0 +1,167 @@
+"""The tables, examples and lists that the report shows. Everything here is plain text, not HTML."""
+
+import platform
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from core.dataset.duplicates import NO_COPY, crossing_copies, disagreeing_copies
+from core.errors import AuditError
+from core.figures.pictures import Pictures
+from core.findings.classes import Classes, given_class
+from core.findings.fairness import GroupComparison, compare_groups
+from core.findings.wording import reason
+from core.workspace.snapshot import Snapshot
+
+EXAMPLES = 12
+COPY_SETS_SHOWN = 6
+COPIES_PER_SET = 3
+REASONS_SHOWN = 12
+PACKAGES = ("ordinal-audit", "torch", "timm", "numpy", "pandas", "pillow", "plotly")
+
+
+@dataclass(frozen=True)
+class Examples:
+    """A few images, with a name and a note each for a report that leaves the pictures out."""
+
+    pictures: Pictures
+    lines: list[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Copies:
+    images: int
+    sets: int
+    disagreeing_sets: int
+    crossing_sets: int | None
+    """Sets found on both sides of the split column; None without one."""
+    examples: list[Examples]
+
+
+def comparison(snapshot: Snapshot, column: str | None) -> GroupComparison | None:
+    if column is None:
+        return None
+    if column not in snapshot.table:
+        known = ", ".join(map(repr, snapshot.table.columns[:20]))
+        raise AuditError(f"There is no column {column!r} to compare by. Use one of: {known}.")
+    return compare_groups(snapshot.rows, snapshot.table[column])
+
+
+def class_changes(rows: pd.DataFrame, classes: Classes, by_class: pd.DataFrame) -> pd.DataFrame:
+    """Each class's size before and after the decisions, with what left it, joined it and still waits."""
+    before = given_class(rows, classes)
+    excluded = (rows["action"] == "exclude").to_numpy() & ~rows["conflict"].to_numpy()
+    after = np.where(excluded | (before < 0), -1, classes.index(rows["label"]))
+
+    def count(member: np.ndarray, chosen: np.ndarray | bool = True) -> np.ndarray:
+        return np.bincount(member[chosen & (member >= 0)], minlength=len(classes.names))
+
+    moved = (before != after) & ~excluded
+    return by_class[["name", "images", "changed"]].assign(
+        left=count(before, moved),
+        joined=count(after, moved),
+        excluded=count(before, excluded),
+        now=count(after),
+        waiting=count(before, _waiting(rows).to_numpy()),
+    )
+
+
+def corrected_examples(snapshot: Snapshot) -> Examples:
+    """The largest corrections that a person looked at."""
+    rows, show = snapshot.rows, snapshot.scale.show
+    corrected = rows[rows["changed"] & rows["verified"]]
+    chosen = corrected.loc[(corrected["label"] - corrected["value"]).abs().nlargest(EXAMPLES).index]
+    notes = [
+        f"{show(given)} → {show(label)}"
+        for given, label in zip(chosen["value"], chosen["label"], strict=True)
+    ]
+    return _examples(snapshot, chosen.index, notes)
+
+
+def suspect_examples(snapshot: Snapshot) -> Examples:
+    """The flagged images without a decision whose labels are likely to be furthest off."""
+    waiting = pd.Series(snapshot.scores.expected_error)[_waiting(snapshot.rows)]
+    ids = waiting.nlargest(EXAMPLES).index
+    notes = [reason(snapshot.scores, audit_id, snapshot.scale).replace("; ", "\n") for audit_id in ids]
+    return _examples(snapshot, ids, notes)
+
+
+def copies(snapshot: Snapshot) -> Copies:
+    rows, sets, split = snapshot.rows, snapshot.result.copies, snapshot.source.split_column
+    disagreeing = disagreeing_copies(sets, rows["value"].to_numpy())
+    labels = rows["value"][disagreeing].groupby(sets[disagreeing])
+    examples = []
+    for widest in (labels.max() - labels.min()).nlargest(COPY_SETS_SHOWN).index:
+        given = rows["value"][sets == widest].drop_duplicates().head(COPIES_PER_SET)
+        notes = [f"given {snapshot.scale.show(value)}" for value in given]
+        examples.append(_examples(snapshot, given.index, notes, len(notes)))
+    return Copies(
+        images=int((sets != NO_COPY).sum()),
+        sets=len(np.unique(sets[sets != NO_COPY])),
+        disagreeing_sets=labels.ngroups,
+        crossing_sets=len(np.unique(sets[crossing_copies(sets, snapshot.table[split])])) if split else None,
+        examples=examples,
+    )
+
+
+def set_aside(snapshot: Snapshot) -> list[tuple[str, int, list[str]]]:
+    """The commonest reasons why rows were not audited, each with its count and a few of its rows."""
+    rows = snapshot.rows
+    problems = rows["problem"][(rows["problem"] != "") & (rows["position"] >= 0)]
+    counts = problems.value_counts()
+    reasons = [
+        (
+            str(problem),
+            count,
+            [_name(snapshot, audit_id) for audit_id in problems.index[problems == problem][:3]],
+        )
+        for problem, count in counts.head(REASONS_SHOWN).items()
+    ]
+    rarer = int(counts.iloc[REASONS_SHOWN:].sum())
+    return [*reasons, ("other reasons, listed in the export", rarer, [])] if rarer else reasons
+
+
+def settings(snapshot: Snapshot) -> dict[str, str]:
+    """What it takes to repeat the audit. Files are named without their folders, which are nobody else's business."""
+    source, chosen, result = snapshot.source, snapshot.round.settings, snapshot.result
+    backbone = chosen.frozen_backbone()
+    sizes = backbone.pixels
+    lines = {
+        "Labels": source.labels.name if source.labels else "a DataFrame",
+        "Label column": source.label_column,
+        "Image column": source.path_column,
+        "Group column": source.group_column,
+        "Split column": source.split_column,
+        "Order": ", ".join(snapshot.scale.words),
+        "Tolerance": f"{snapshot.scale.tolerance:g}",
+        "Features": source.embeddings.name if source.embeddings else f"{backbone.name} at {sizes} px",
+        "Weights": chosen.weights and Path(chosen.weights).name,
+        "Evidence": ", ".join(result.source_names),
+        "Effort": result.effort,
+        "Preset": chosen.preset,
+        "Seed": str(chosen.seed),
+        "Device": result.device,
+    }
+    return {name: value for name, value in lines.items() if value}
+
+
+def versions() -> dict[str, str]:
+    return {package: version(package) for package in PACKAGES} | {"python": platform.python_version()}
+
+
+def _waiting(rows: pd.DataFrame) -> pd.Series:
+    return rows["flagged"] & ((rows["action"] == "") | rows["conflict"])
+
+
+def _examples(snapshot: Snapshot, audit_ids: pd.Index, notes: list[str], columns: int = 6) -> Examples:
+    pictures = Pictures([snapshot.image_path(audit_id) for audit_id in audit_ids], notes, columns, pixels=256)
+    return Examples(
+        pictures, [(_name(snapshot, each), note) for each, note in zip(audit_ids, notes, strict=True)]
+    )
+
+
+def _name(snapshot: Snapshot, audit_id: int) -> str:
+    return Path(snapshot.rows["path"].iloc[audit_id]).name or f"audit_id {audit_id}"
