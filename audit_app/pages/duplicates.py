@@ -6,7 +6,6 @@ import streamlit as st
 from audit_app import ui
 from audit_app.parts.copies import carry_out, copy_line
 from audit_app.parts.listing import listing, page_of, pager
-from audit_app.parts.notices import show_news
 from audit_app.parts.words import counted
 from core.findings.copy_sets import copy_sets
 
@@ -16,7 +15,6 @@ ui.header(
     "Duplicates", "Exact and near copies of an image. Where their labels disagree, they can't all be right."
 )
 audit, snapshot = ui.require_findings()
-show_news()
 copies, split_column = snapshot.result.copies, snapshot.source.split_column
 sets = copy_sets(snapshot.rows, copies, snapshot.table[split_column] if split_column else None)
 if sets.empty:
@@ -61,4 +59,5 @@ on_page = shown.iloc[page_of(len(shown), SETS_A_PAGE, f"copies/{view}")]
 lines = [copy_line(audit, snapshot, copy_set, by_split) for _, copy_set in on_page.iterrows()]
 if lines and (action := listing(lines, "copies", pixels=104)):
     carry_out(action, audit, snapshot)
+    st.rerun()
 pager(len(shown), SETS_A_PAGE, f"copies/{view}")

@@ -6,7 +6,6 @@ import streamlit as st
 
 from audit_app import ui
 from audit_app.parts.listing import Action, Line, Picture, listing, page_of, pager
-from audit_app.parts.notices import rerun_saying, show_news
 from audit_app.parts.words import clock, counted
 from core.audit import Audit
 
@@ -52,12 +51,12 @@ def confirm_going_back(audit: Audit, revision: int) -> None:
         if st.button("Cancel"):
             st.rerun()
         if st.button("Undo them", type="primary"):
-            rerun_saying(f"Undone for {counted(len(audit.undo(back_to=revision)), 'image')}.")
+            audit.undo(back_to=revision)
+            st.rerun()
 
 
 ui.header("History", "Every decision, newest first. Undo one, or go back to any point.")
 audit = ui.require_audit()
-show_news()
 # A few pages past the one shown are enough for the pager, however long the log is.
 history = audit.history(limit=LINES_A_PAGE * (st.session_state.get("history_page", 1) + 4))
 if history.empty:
@@ -68,9 +67,10 @@ on_page = history.iloc[page_of(len(history), LINES_A_PAGE, "history_page")]
 match listing([history_line(audit, line) for line in on_page.to_dict("records")], "history"):
     case {"entry": entry}:
         audit.undo(entries=[entry])
-        rerun_saying("Undone.")
+        st.rerun()
     case {"batch": batch}:
-        rerun_saying(f"Undone for {counted(len(audit.undo(batch=batch)), 'image')}.")
+        audit.undo(batch=batch)
+        st.rerun()
     case {"back_to": revision}:
         confirm_going_back(audit, revision)
 pager(len(history), LINES_A_PAGE, "history_page")

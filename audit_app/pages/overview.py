@@ -5,7 +5,6 @@ import streamlit as st
 from audit_app import navigation, ui
 from audit_app.parts.charts import chart
 from audit_app.parts.files_changed import conflicts, moved_files
-from audit_app.parts.notices import show_news
 from audit_app.parts.polling import rerun_when
 from audit_app.parts.round_progress import round_progress
 from audit_app.parts.self_check import self_check
@@ -82,7 +81,6 @@ def places_to_look(snapshot: Snapshot) -> None:
 
 ui.header("Overview", "Where the audit stands. A label is wrong when it is off by the tolerance or more.")
 audit, snapshot = ui.require_findings()
-show_news()
 moved_files(audit)
 job = audit.job()
 if job and job.running:

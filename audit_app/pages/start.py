@@ -66,6 +66,7 @@ def offer_workspaces() -> None:
             open_workspace(Audit.open(other))
 
 
+draft.resume()
 if labels := draft.path("labels"):
     ui.header("New audit", "Check that the file was read as you meant it, then run.")
     with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):

@@ -8,7 +8,6 @@ import pandas as pd
 
 from audit_app import ui
 from audit_app.parts.listing import Action, Line, Picture
-from audit_app.parts.notices import rerun_saying
 from audit_app.parts.words import counted
 from core.audit import Audit
 from core.workspace.records import Decision
@@ -50,7 +49,7 @@ def copy_line(audit: Audit, snapshot: Snapshot, copy_set: pd.Series, by_split: b
         kept = rows.index[rows["action"] != "exclude"].tolist()
         actions = [
             Action(f"Use {scale.show(value)}", {"label": kept, "value": value}, "Give every copy this label")
-            for value in sorted(set(rows["value"].dropna()))
+            for value in rows["value"].dropna().unique().tolist()
         ]
     looks = np.nanmean(snapshot.result.centre[ids])
     return Line(
@@ -68,17 +67,14 @@ def carry_out(action: dict[str, Any], audit: Audit, snapshot: Snapshot) -> None:
             ui.open_gallery(np.flatnonzero(snapshot.result.copies == copy_set), "Copies of one image")
         case {"undo": entries}:
             audit.undo(entries=entries)
-            rerun_saying("Undone.")
         case {"exclude": audit_ids}:
             audit.decide([Decision(audit_id, "exclude") for audit_id in audit_ids])
-            rerun_saying(f"Excluded {counted(len(audit_ids), 'copy', 'copies')}.")
         case {"label": audit_ids, "value": value}:
             given = snapshot.rows["value"]
             audit.decide(
                 Decision(each, "reject") if given[each] == value else Decision(each, "set", float(value))
                 for each in audit_ids
             )
-            rerun_saying(f"Every copy is now {snapshot.scale.show(value)}.")
 
 
 def _caption(row: dict[Any, Any], snapshot: Snapshot) -> str:

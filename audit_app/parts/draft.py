@@ -24,7 +24,7 @@ VOTE_CHOICES = {
 }
 _FLAG = re.compile("|".join(sorted(map(flag, OPTIONS), key=len, reverse=True)))
 _HOW_TO_TYPE_IT = re.compile(
-    r" Choose with --[a-z-]+\.$| \(--votes \w+\)|(?<=lowest to highest), as in --order .*"
+    r" Choose with --[a-z-]+\.$| \(--votes \w+\)|(?<=lowest to highest), as in --order .*(?=\.$)"
 )
 
 
@@ -57,9 +57,13 @@ def leave_behind() -> None:
     st.session_state["draft_spent"] = True
 
 
-def path(option: str) -> Path | None:
+def resume() -> None:
+    """Call before any field is drawn."""
     if st.session_state.pop("draft_spent", False):
         forget_draft()
+
+
+def path(option: str) -> Path | None:
     return typed_path(st.session_state.get(f"draft_{option}", ""))
 
 

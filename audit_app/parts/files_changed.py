@@ -8,7 +8,6 @@ import streamlit as st
 from audit_app import ui
 from audit_app.parts.file_picker import path_field
 from audit_app.parts.listing import Action, Line, Picture, listing, page_of, pager
-from audit_app.parts.notices import rerun_saying
 from audit_app.parts.words import counted
 from core.audit import Audit
 from core.workspace.records import Decision
@@ -27,7 +26,7 @@ def moved_files(audit: Audit) -> None:
         images = path_field("Images folder", "moved_images", folders=True, placeholder="Unchanged")
         if st.button("Use these", disabled=not (labels or images)):
             audit.relink(labels, images)
-            rerun_saying("The audit follows the files to their new place.")
+            st.rerun()
 
 
 def conflicts(audit: Audit, snapshot: Snapshot) -> None:
@@ -45,7 +44,7 @@ def conflicts(audit: Audit, snapshot: Snapshot) -> None:
     match listing(lines, "conflicts"):
         case [audit_id, action, label]:
             audit.decide(Decision(audit_id, action, label or None))
-            rerun_saying("Settled.")
+            st.rerun()
     pager(len(clashing), CONFLICTS_A_PAGE, "conflict_page")
 
 

@@ -23,7 +23,7 @@ def problem_table(aside: pd.DataFrame, height: int) -> None:
     shown = aside.head(MOST_ROWS)
     table = {
         "Row": shown.get("position", shown.index) + 1,
-        "Image": shown["path"],
+        "Image": shown["path"].where(shown["path"] != "", shown["key"]),
         "Given label": shown["given"],
         "Why": shown["problem"],
     }

@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 from core.dataset.scale import Scale
 from core.figures.style import LIGHT, Theme, escape_all, named_ticks, new_figure, ordered_colours
 
-ROW_PIXELS = 24
+ROW_PIXELS = 21
 
 
 def class_bars(table: pd.DataFrame, theme: Theme = LIGHT) -> go.Figure:
@@ -63,7 +63,9 @@ def class_bars(table: pd.DataFrame, theme: Theme = LIGHT) -> go.Figure:
 
 def selection_history(ratios: np.ndarray, names: Sequence[str], theme: Theme = LIGHT) -> go.Figure:
     """CASSOR's selection ratio of each class over training. `ratios` is (epochs, classes)."""
-    figure = new_figure(theme, x_title="Epoch (one pass over the images)", y_title="Used for training")
+    figure = new_figure(
+        theme, x_title="Epoch (one pass over the images)", y_title="Used for training", height=290
+    )
     colours = ordered_colours(np.linspace(0, 1, len(names)), theme)
     for name, colour, history in zip(escape_all(names), colours, ratios.T, strict=True):
         figure.add_scatter(
@@ -80,7 +82,7 @@ def selection_history(ratios: np.ndarray, names: Sequence[str], theme: Theme = L
 
 def transition_map(counts: np.ndarray, names: Sequence[str], theme: Theme = LIGHT) -> go.Figure:
     """Given against suggested classes. Only labels that move are coloured: the diagonal would drown them."""
-    figure = new_figure(theme, x_title="Suggested label", y_title="Given label")
+    figure = new_figure(theme, x_title="Suggested label", y_title="Given label", height=290)
     stays, safe = np.eye(len(names), dtype=bool), escape_all(names)
     moves = np.where(stays | (counts == 0), np.nan, counts)
     layers = [

@@ -1,5 +1,6 @@
 """The map: images placed by SOL's embedding, with the ranks' centroids joined in order."""
 
+from itertools import count
 from typing import Literal, get_args
 
 import numpy as np
@@ -7,7 +8,7 @@ import plotly.graph_objects as go
 
 from core.dataset.scale import Scale
 from core.errors import AuditError
-from core.figures.style import LIGHT, Theme, escape_all, new_figure, ordered_colours, short_name
+from core.figures.style import LIGHT, LONGEST_TICK, Theme, escape_all, new_figure, ordered_colours, short_name
 from core.findings.classes import Classes, best_label
 from core.findings.layout import Layout
 from core.findings.map_selection import points_to_draw, undecided_suspects
@@ -18,6 +19,8 @@ COLOURINGS: tuple[Colouring, ...] = get_args(Colouring)
 # Past this many points SVG is slow; below it, WebGL costs more to start than it saves.
 MOST_SVG_POINTS = 4_000
 MARGIN = 0.06
+# In pixels: the part of the smallest map that the points cover, and a centroid's tag.
+SMALLEST_WIDTH, SMALLEST_HEIGHT, TAG_PIXELS = 480, 380, 24
 
 
 def embedding_map(
@@ -94,20 +97,38 @@ def _centroid_tags(snapshot: Snapshot, layout: Layout, theme: Theme) -> list[dic
     scale, classes = snapshot.scale, Classes.of(snapshot.scale, snapshot.result.band_edges)
     colours = ordered_colours((classes.centres - scale.low) / (scale.high - scale.low), theme)
     places = _on_centroids(classes.centres, snapshot, layout)
+    spans = np.maximum(np.nanmax(layout.points, axis=0) - np.nanmin(layout.points, axis=0), 1e-6)
+    drops = _drops(places / spans * [SMALLEST_WIDTH, -SMALLEST_HEIGHT], classes.names)
     return [
         {
             "x": x,
             "y": y,
+            "ax": 0,
+            "ay": drop,
+            "arrowcolor": theme.text,
+            "arrowwidth": 1,
             "text": f"<b> {short_name(name)} </b>",
             "font": {"size": 12},
             "bgcolor": theme.surface,
             "bordercolor": colour,
             "borderwidth": 2,
-            "showarrow": False,
             "captureevents": True,
         }
-        for name, colour, (x, y) in zip(classes.names, colours, places, strict=True)
+        for name, colour, (x, y), drop in zip(classes.names, colours, places, drops, strict=True)
     ]
+
+
+def _drops(pixels: np.ndarray, names: tuple[str, ...]) -> list[int]:
+    """How far to move each tag down or up from its place, so that none hides another."""
+    taken: list[tuple[float, float, float]] = []
+    drops = []
+    for (x, y), name in zip(pixels, names, strict=True):
+        half_width = 8 + 3.2 * min(len(name), LONGEST_TICK)
+        near = [other_y for other_x, other_y, other in taken if abs(other_x - x) < other + half_width]
+        tries = (sign * step * TAG_PIXELS for step in count() for sign in (-1, 1))
+        drops.append(next(drop for drop in tries if all(abs(y + drop - each) >= TAG_PIXELS for each in near)))
+        taken.append((x, y + drops[-1], half_width))
+    return drops
 
 
 def _colour_axis(colour_by: Colouring, scale: Scale, theme: Theme) -> dict[str, object]:

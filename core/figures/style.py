@@ -94,6 +94,7 @@ def template(theme: Theme = LIGHT) -> go.layout.Template:
     """The shared look as a Plotly template, for figures made by `make_subplots` or Plotly Express."""
     axis = {
         "automargin": True,
+        "ticks": "",
         "gridcolor": theme.grid,
         "linecolor": theme.grid,
         "zerolinecolor": theme.neutral,
@@ -109,6 +110,7 @@ def template(theme: Theme = LIGHT) -> go.layout.Template:
             "xaxis": {**axis, "showgrid": False},
             "yaxis": axis,
             "barcornerradius": 3,
+            "modebar": {"bgcolor": TRANSPARENT, "color": theme.muted, "activecolor": theme.suggested},
             "legend": {"orientation": "h", "x": 0, "y": 1.02, "yanchor": "bottom"},
             "hoverlabel": {
                 "bgcolor": theme.surface,

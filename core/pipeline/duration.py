@@ -10,12 +10,15 @@ from functools import cache
 
 import numpy as np
 
+from core.pipeline.folds import PROBE_FOLDS, PROBE_FOLDS_PER_NETWORK
 from core.pipeline.settings import Effort, Settings
 from core.training.tuning_settings import TuneSettings
 
 # DINOv2-S, the default backbone.
 PATCH_PIXELS, WIDTH, BLOCKS = 14, 384, 12
-FOLDS = 5
+FOLDS = PROBE_FOLDS // PROBE_FOLDS_PER_NETWORK
+ENCODING_GAIN, TUNING_GAIN = 3.0, 1.5
+"""How much faster than the float32 probe the network runs, thanks to narrower number formats."""
 START_SECONDS = 8
 DECODING_SECONDS = 0.001
 TRAINING_SECONDS = 0.0006
@@ -31,13 +34,15 @@ def expected_seconds(
         return seconds
     if not cached:
         pixels = Settings(effort=effort).frozen_backbone().pixels
-        seconds += images * (DECODING_SECONDS + _operations(pixels) / _operations_a_second())
+        seconds += images * (
+            DECODING_SECONDS + _operations(pixels) / (ENCODING_GAIN * _operations_a_second())
+        )
     if effort == "thorough":
         tuning = TuneSettings.for_cpu()
         rows = min(images * (FOLDS - 1) / FOLDS, tuning.train.epoch_rows)
         # Each epoch surveys the images, then runs them forward and, through the tuned blocks, backward.
         passes = FOLDS * rows * tuning.train.epochs * (2 + 2 * tuning.tuned_share) + 2 * images
-        seconds += passes * _operations(tuning.pixels) / _operations_a_second()
+        seconds += passes * _operations(tuning.pixels) / (TUNING_GAIN * _operations_a_second())
     return seconds
 
 
@@ -53,8 +58,8 @@ def _operations(pixels: int) -> float:
 
 @cache
 def _operations_a_second() -> float:
-    matrix, times = np.ones((768, 768), np.float32), []
-    for _ in range(5):
+    matrix, times = np.ones((512, 512), np.float32), []
+    for _ in range(12):
         started = time.perf_counter()
         matrix @ matrix
         times.append(time.perf_counter() - started)
