@@ -12,6 +12,7 @@ import pandas as pd
 from core.dataset.dataset import Dataset
 from core.dataset.scale import Scale
 from core.dataset.source import Source, split_list
+from core.errors import AuditError
 from core.findings.layout import Layout
 from core.pipeline.settings import Settings
 from core.progress import Progress, silent
@@ -291,6 +292,8 @@ class Audit:
         from core.report.document import write_report
 
         out = self._workspace.outside_own_files(Path(path))
+        if out.suffix.lower() not in (".html", ".htm"):  # Which also keeps it off the labels and images.
+            raise AuditError(f"A report can't be named {out.name!r}. End its name with .html.")
         write_report(self.snapshot(), self.name, out, compare_column, images)
         return out
 

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
+from itertools import takewhile
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -161,7 +162,7 @@ class StageClock:
 
     def __init__(self) -> None:
         self.expected: dict[str, float] = {}
-        """Seconds per stage, in order, as they were the last time."""
+        """Seconds per stage, in order, from the last time or from a forecast."""
         self.seconds: dict[str, float] = {}
         self._stage = ""
         self._last_tick: float | None = None
@@ -178,10 +179,10 @@ class StageClock:
         since, done_then = self._pace_from
         if done > done_then:
             this_stage = (now - since) / (done - done_then) * (total - done)
-        elif stage in self.expected:
-            this_stage = self.expected[stage] * (1 - done / max(total, 1))
+        elif self.expected:
+            this_stage = self.expected.get(stage, 0.0) * (1 - done / max(total, 1))
         else:
             return None
-        stages = list(self.expected)
-        later = stages[stages.index(stage) + 1 :] if stage in stages else []
-        return this_stage + sum(self.expected[name] for name in later)
+        reached = {stage, *self.seconds}
+        to_come = takewhile(lambda name: name not in reached, reversed(self.expected))
+        return this_stage + sum(self.expected[name] for name in to_come)

@@ -8,6 +8,7 @@ import numpy as np
 from core.dataset.embeddings import load_embeddings
 from core.features.distributed import join_world, wait_for_all
 from core.findings.inputs import Verdict
+from core.pipeline.duration import expected_seconds, has_nvidia_driver
 from core.pipeline.result import RoundInput, RoundResult
 from core.pipeline.settings import Settings
 from core.progress import Progress
@@ -16,6 +17,9 @@ from core.workspace.following import catch_up
 from core.workspace.jobs import Runner
 from core.workspace.rounds import StoredRound
 from core.workspace.store import Workspace
+
+_ENCODING = "Encoding images"
+_DONE_ONCE = ("First findings", "Reading images", _ENCODING)
 
 
 def round_input(workspace: Workspace, revision: int) -> RoundInput:
@@ -61,8 +65,7 @@ def lead_round(workspace: Workspace, runner: Runner, settings: Settings | None, 
     """Run the round, in the process that holds the job."""
     previous = workspace.rounds.latest()
     number = 1 if previous is None else previous.number + 1
-    if previous is not None and settings in (None, previous.settings):
-        runner.clock.expected = dict(previous.stage_seconds)
+    runner.clock.expected = _expected_stages(workspace, settings or workspace.settings, previous)
     progress("Getting ready", 0, 1)
     workspace.sweep()
     catch_up(workspace, progress)
@@ -84,6 +87,22 @@ def lead_round(workspace: Workspace, runner: Runner, settings: Settings | None, 
         known = workspace.rounds.digests(previous, len(inputs.values))
         result = replace(result, digests=np.where(result.digests == b"", known, result.digests))
     add(number, result)
+
+
+def _expected_stages(
+    workspace: Workspace, settings: Settings, previous: StoredRound | None
+) -> dict[str, float]:
+    """The last round's times without the work that is now cached, or else a forecast for this processor."""
+    if previous is not None and not previous.provisional and previous.settings == settings:
+        return {
+            stage: seconds for stage, seconds in previous.stage_seconds if not stage.startswith(_DONE_ONCE)
+        }
+    if has_nvidia_driver():
+        return {}
+    dataset, effort = workspace.imported().dataset, settings.effort or "standard"
+    rows, from_embeddings = int(dataset.usable.sum()), dataset.source.embeddings is not None
+    training = expected_seconds(effort, rows, from_embeddings, cached=True)
+    return {_ENCODING: expected_seconds(effort, rows, from_embeddings) - training, "Training": training}
 
 
 def _from_first_process(number: int) -> int:

@@ -1,0 +1,179 @@
+import io
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+
+import pandas as pd
+import pytest
+
+from core import Audit, Decision
+from core.cli import main
+from tests.toy import Toy
+
+AUDIT_COLUMNS = [
+    f"audit_{name}"
+    for name in ("id", "label", "suggested", "low", "high", "p_wrong", "flagged", "decision", "problem")
+]
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def table(self):
+        return read(io.StringIO(self.out))
+
+
+def read(file):
+    return pd.read_csv(file, dtype=str, keep_default_na=False)
+
+
+@pytest.fixture
+def cli(capsys, toy, monkeypatch):
+    """Runs a command in the toy's folder."""
+    monkeypatch.chdir(toy.folder)
+
+    def run(line):
+        try:
+            code = main(line.split())
+        except SystemExit as exit:
+            code = exit.code
+        return Outcome(code, *capsys.readouterr())
+
+    return run
+
+
+def test_the_whole_loop(cli, toy):
+    before = toy.labels.read_bytes()
+    first = cli("run labels.csv -w new --label-column age --embeddings vectors.npy --tolerance 10 --seed 1")
+    assert (first.code, first.out) == (0, "") and "Training" in first.err
+
+    queue = cli("queue -w new -n 8").table
+    assert list(queue.columns) == ["path", "age", "site", *AUDIT_COLUMNS] and len(queue) == 8
+    assert (queue["audit_id"].astype(int) % 10 == 0).sum() >= 6, "the planted errors come first"
+    a, b, c, d, e = queue["audit_id"][:5]
+    lines = f"audit_id,action,value\n{a},accept,\n{b},set,12\n{c},reject,\n{d},exclude,\n{e},unsure,\n"
+    (toy.folder / "decisions.csv").write_text(lines, encoding="utf-8-sig")
+    assert "Saved 5 decisions" in cli("decide decisions.csv -w new --who ann").err
+    assert "Round 2" in cli("run -w new").err
+    assert not {a, b, c, d, e} & set(cli("queue -w new -n 500").table["audit_id"])
+
+    assert cli("export out.csv -w new").code == 0
+    export = read("out.csv")
+    assert export[["path", "age", "site"]].equals(toy.table())
+    assert export["audit_id"].tolist() == [str(row) for row in range(200)]
+    decided = export.set_index("audit_id").loc[[a, b, c, d, e]]
+    assert decided["audit_decision"].tolist() == ["accept", "set", "reject", "exclude", "unsure"]
+    assert decided["audit_label"].tolist() == [queue["audit_suggested"][0], "12", *queue["age"][2:5]]
+    assert (export["audit_label"] != export["age"]).sum() == 2
+    assert set(export["audit_flagged"]) == {"True", "False"}
+    assert toy.labels.read_bytes() == before
+    assert Audit.open("new").settings.seed == 1
+
+    assert "5 reviewed, 2 changed, 1 excluded" in cli("status -w new").out
+    assert cli("history -w new").table["who"].tolist() == ["ann"] * 5
+    assert "5 images" in cli("undo -w new").err
+    assert "0 reviewed, 0 changed" in cli("status -w new").out
+
+
+def test_bulk_decisions_from_standard_input(cli, audit, monkeypatch):
+    queue = cli("queue -w workspace -n 3").table.assign(action=["accept", "", "Accept"])
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(queue.to_csv(index=False).encode())))
+    assert "Saved 2 decisions in bulk" in cli("decide - -w workspace --bulk").err
+    assert (audit.snapshot().overview.bulk, audit.snapshot().overview.verified) == (2, 0)
+
+
+def test_an_empty_queue_still_has_its_header(cli):
+    assert cli("queue -w workspace -n 0").out.strip().split(",") == ["path", "age", "site", *AUDIT_COLUMNS]
+
+
+NEW = "-w new --embeddings vectors.npy"
+
+
+@pytest.mark.parametrize(
+    ("line", "content", "complaint"),
+    [
+        ("run absent.csv -w new", "", "absent.csv"),
+        (f"run labels.csv {NEW} --label-column weight", "", "weight"),
+        (f"run labels.csv {NEW} --label-column site", "", "--order"),
+        (f"run labels.csv {NEW} --label-column age --tolerance -3", "", "tolerance"),
+        (f"run labels.csv {NEW} --effort huge", "", "--effort"),
+        (f"run file {NEW}", "path,age\n" + "".join(f"{n}.jpg,4\n" for n in range(200)), "two different"),
+        ("run labels.csv -w . --label-column age --embeddings vectors.npy", "", "not a workspace"),
+        (
+            "run labels.csv -w labels.csv/new --label-column age --embeddings vectors.npy",
+            "",
+            "Could not write",
+        ),
+        ("run -w new", "", "no workspace"),
+        ("queue -w new", "", "no workspace"),
+        ("app -w new", "", "no workspace"),
+        ("app --port 70000", "", "not a port"),
+        ("queue -w workspace -n -1", "", "-n"),
+        ("queue", "", "--workspace"),
+        ("decide absent.csv -w workspace", "", "absent.csv"),
+        ("decide file -w workspace", "", "audit_id,action,value"),
+        ("decide file -w workspace", "id,verdict\n1,reject\n", "audit_id,action,value"),
+        ("decide file -w workspace", "audit_id,action,value\n0,1,set,2\n", "more cells"),
+        ("decide file -w workspace", "audit_id,action,value\n0,reject,\n1,set,2,5\n", "line 3"),
+        ("decide file -w workspace", "audit_id,action,value\n0,reject,\n1,set,old\n", "audit_id 1"),
+        ("undo -w workspace", "", "nothing to undo"),
+        ("export labels.csv -w workspace", "", "never overwritten"),
+        ("export workspace/workspace.sqlite -w workspace", "", "own files"),
+        ("report labels.csv -w workspace", "", "labels.csv"),
+        ("report out.html -w workspace --compare-column colour", "", "colour"),
+    ],
+)
+def test_an_error_is_a_line_or_two_and_changes_nothing(cli, toy, line, content, complaint):
+    (toy.folder / "file").write_text(content)
+    before = toy.labels.read_bytes()
+    outcome = cli(line)
+    assert outcome.code != 0 and outcome.out == ""
+    assert complaint in outcome.err and "a fault in" not in outcome.err
+    assert len(outcome.err.splitlines()) <= 2
+    assert not (toy.folder / "new").exists() and toy.labels.read_bytes() == before
+    assert Audit.open(toy.workspace).revision == 0
+
+
+def test_a_list_may_start_with_a_minus_sign(cli, toy):
+    toy.save(toy.table().assign(age=lambda table: table["age"].mask(table.index < 3, "-1")))
+    assert "3 rows set aside" in cli("run -w workspace --missing -1,999").err
+
+
+def test_the_quick_commands_import_nothing_heavy(audit, tmp_path):
+    audit.decide(Decision(0, "set", 5))  # So that the queue must rescore.
+    (tmp_path / "decisions.csv").write_text("audit_id,action\n1,reject\n")
+    script = """
+import sys
+from core.cli import build_parser, main
+
+build_parser().format_help()
+assert "pandas" not in sys.modules
+assert main(["queue", "-w", sys.argv[1]]) == main(["decide", "decisions.csv", "-w", sys.argv[1]]) == 0
+heavy = {"torch", "scipy", "PIL", "plotly", "streamlit", "sklearn", "umap", "clevercsv", "openpyxl"}
+assert not heavy & set(sys.modules), heavy & set(sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", script, audit.folder], cwd=tmp_path, check=True)
+
+
+def test_under_torchrun_one_round_is_written_and_it_matches_one_process(audit, tmp_path):
+    (tmp_path / "again").mkdir()
+    again = Toy.write(tmp_path / "again")
+    launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2"]
+    launcher += ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
+    command = f"-m core.cli run {again.labels} -w {again.workspace} --embeddings {again.embeddings}"
+    finished = subprocess.run(
+        [*launcher, *command.split(), "--label-column", "age", "--tolerance", "10"],
+        capture_output=True,
+        text=True,
+        env=os.environ | {"GLOO_SOCKET_IFNAME": "lo"},
+    )
+    assert finished.returncode == 0, finished.stderr
+    assert finished.stderr.count("Round 1 took") == 1
+    together = Audit.open(again.workspace)
+    assert len(together.rounds()) == 1
+    pd.testing.assert_frame_equal(together.findings(), audit.findings(), atol=0.02)
