@@ -16,15 +16,15 @@ MAX_PIXELS = 250_000_000
 MAX_IMAGE_BYTES = 1_000_000_000
 
 
-def check_table_size(rows: int, columns: int) -> None:
-    """Refuse a table with too many rows, columns or cells."""
+def check_table_size(rows: int, columns: int, cells: int = 0) -> None:
+    """Refuse a table with too many rows, columns or cells. `cells` is for when only their number is known."""
     if rows > MAX_ROWS:
         raise AuditError(f"The labels have more than {MAX_ROWS:,} rows, the limit. Audit them in parts.")
     if columns > MAX_COLUMNS:
         raise AuditError(
             f"The labels have more than {MAX_COLUMNS:,} columns, the limit. Keep the columns you need."
         )
-    if rows * columns > MAX_CELLS:
+    if max(rows * columns, cells) > MAX_CELLS:
         raise AuditError(
             f"The labels have more than {MAX_CELLS:,} cells, the limit. Keep the columns you need."
         )

@@ -1,5 +1,6 @@
 """The clean file: the input again, with corrected labels and without the excluded images."""
 
+import re
 from typing import BinaryIO
 
 import numpy as np
@@ -9,8 +10,9 @@ from numpy.typing import NDArray
 from core.dataset.formats.detect import read_table
 from core.dataset.formats.table import Edits, Table, unique_names
 from core.dataset.formats.writers import WRITERS
-from core.dataset.numbers import PLAIN_NUMBER, dressed_like
+from core.dataset.numbers import PLAIN_NUMBER, decimal_mark, split_unit
 from core.dataset.source import Source
+from core.dataset.spelling import is_blank
 from core.errors import AuditError
 
 
@@ -31,29 +33,21 @@ def write_clean(
     if column not in table:
         column = unique_names([*table.columns, "label"])[-1]
         table = table.assign(**{column: labels})
-    edits = Edits(
-        column,
-        _in_her_style(table[column], labels[changed], source),
-        frozenset(np.flatnonzero(excluded).tolist()),
-    )
+    dropped = frozenset(np.flatnonzero(excluded).tolist())
+    edits = Edits(column, _styled(labels[changed], table[column], source), dropped)
     original = _original(suffix, source) if column == source.label_column else None
     if original and original.rewrite:
         if original.cells.shape != table.shape or (original.cells.to_numpy() != table.to_numpy()).any():
-            raise AuditError(
-                f"{source.labels} has changed since it was read. Run the audit again, then export."
-            )
+            raise AuditError(f"{source.labels} has changed since it was read. Run a round, then export.")
         try:
             original.rewrite(edits, out)
         except UnicodeEncodeError as error:
-            raise AuditError(
-                f"A new label can't be written in the file's encoding, {error.encoding}. Save the label file as UTF-8."
-            ) from None
+            message = f"A new label can't be written in {error.encoding}. Save the label file as UTF-8."
+            raise AuditError(message) from None
     elif suffix in WRITERS:
         WRITERS[suffix](_edited(table, edits, typed=suffix not in (".csv", ".tsv")), out)
     else:
-        raise AuditError(
-            f"This clean file can't be written as {suffix or 'that'}. End its name with .csv instead."
-        )
+        raise AuditError("This clean file can't have the input's format. End its name with .csv instead.")
 
 
 def _original(suffix: str, source: Source) -> Table | None:
@@ -63,29 +57,36 @@ def _original(suffix: str, source: Source) -> Table | None:
     return None if source.votes == "rows" or source.label_pattern else read_table(path, source)
 
 
-def _in_her_style(column: pd.Series, labels: pd.Series, source: Source) -> dict[int, str]:
-    """New numbers take the decimal mark, padding and unit of the ones they replace."""
-    with_comma, with_point = (column.str.contains(rf"^[^(\[]*\d[{mark}]\d").sum() for mark in ",.")
-    comma = source.decimal == "comma" or (
-        source.decimal is None
-        and with_comma > with_point
-        and column.str.contains(r",(?:\d{1,2}|\d{4,})\b").any()
-    )
-    is_number = labels.str.fullmatch(PLAIN_NUMBER) & (not source.order)
-    return {
-        row: dressed_like(old, new, bool(comma)) if number else new
-        for row, old, new, number in zip(
-            labels.index.tolist(),
-            column[labels.index].tolist(),
-            labels.tolist(),
-            is_number.tolist(),
-            strict=True,
-        )
-    }
+def _styled(labels: pd.Series, column: pd.Series, source: Source) -> dict[int, str]:
+    """New numbers take the column's unit and decimal mark, and the padding of the cells that they replace."""
+    counts = column.str.strip().value_counts()
+    parts = [split_unit(text) for text in counts.index[:1000] if not is_blank(text)]
+    found = pd.DataFrame([part for part in parts if part], columns=["before", "number", "after"], dtype="str")
+    units = found.value_counts(["before", "after"])
+    before, after = units.index[0] if len(units) and 2 * units.iloc[0] > len(parts) else ("", "")
+    comma = found["number"].str.contains(",").any() and decimal_mark(found["number"], source.decimal) == ","
+    # Among 0, 1+ and 2+, the 0 is a label as it stands.
+    is_number = labels.str.fullmatch(PLAIN_NUMBER) & ~(labels.isin(counts.index) & bool(before or after))
+    numbers = labels[is_number]
+    styled = [
+        before + _padded_like(old, new).replace(".", "," if comma else ".") + after
+        for old, new in zip(column[numbers.index].tolist(), numbers.tolist(), strict=True)
+    ]
+    return dict(zip([*labels.index, *numbers.index], [*labels.tolist(), *styled], strict=True))
+
+
+def _padded_like(old: str, number: str) -> str:
+    """`3` is `03` in place of `01`, and `3.00` in place of `1.50`."""
+    whole, _, fraction = number.partition(".")
+    if re.fullmatch(r"0\d+", old := old.strip()):
+        whole = whole.zfill(len(old))
+    if padded := re.fullmatch(r"-?\d+[.,](\d{0,5}0|\d{1,2})", old):
+        fraction = fraction.ljust(len(padded[1]), "0")
+    return f"{whole}.{fraction}" if fraction else whole
 
 
 def _edited(table: pd.DataFrame, edits: Edits, typed: bool) -> pd.DataFrame:
-    """In a format that has types, numeric labels are stored as numbers, which is how a training script wants them."""
+    """In a format that has types, numeric labels are stored as numbers, as a training script wants them."""
     labels = table[edits.column].copy()
     labels.iloc[list(edits.labels)] = list(edits.labels.values())
     if typed and labels.str.fullmatch(f"(?:{PLAIN_NUMBER})?").all():

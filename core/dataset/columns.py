@@ -1,43 +1,57 @@
 """Which column holds the labels, and which the raters, groups and split."""
 
 import math
+from collections.abc import Collection
 from dataclasses import replace
+from enum import Enum, auto
 
+import numpy as np
 import pandas as pd
 
+from core.dataset.formats.table import sample_of
 from core.dataset.names import SPLIT_NAMES, Role, is_image_name, listing, role_of, words_of
-from core.dataset.numbers import undress
+from core.dataset.numbers import split_unit
 from core.dataset.path_patterns import columns_in
+from core.dataset.paths import with_path_column
 from core.dataset.ranges import date_problem
 from core.dataset.source import Source, flag
 from core.dataset.spelling import as_number, as_range, is_blank, word_key
 from core.dataset.vote_columns import columns_of_run, find_runs
 from core.dataset.words import sound_ordered, spelling_key
-from core.errors import AuditError, Question
+from core.errors import Question
 
-_SAMPLE_ROWS = 1_000
 _MIN_GROUPS = 10
 _COLUMN_OPTIONS = ("path_column", "label_column", "group_column", "split_column", "rater_column")
 
 
+class _Fit(Enum):
+    """Why a column might hold the labels."""
+
+    NAMED = auto()
+    ORDERED = auto()
+    LAST_RESORT = auto()
+    NONE = auto()
+
+
 def with_real_names(source: Source, columns: list[str]) -> Source:
-    """The source with each column spelled as in the table. A column may also be given by its number, from 1."""
+    """The source with each column spelled as in the table. One may also be given by its number, from 1."""
     for option in _COLUMN_OPTIONS:
         wanted = getattr(source, option)
-        if wanted is None or (option == "label_column" and source.label_pattern):
+        if wanted is None or wanted in columns:
             continue
-        if wanted in columns or (option == "label_column" and columns_of_run(wanted, columns)):
+        if option == "label_column" and (source.label_pattern or columns_of_run(wanted, columns)):
             continue
         alike = [name for name in columns if word_key(name) == word_key(wanted)]
         if not alike and wanted.isdecimal() and 1 <= int(wanted) <= len(columns):
             alike = [columns[int(wanted) - 1]]
-        if len(alike) != 1 or not alike[0]:
-            raise Question(
-                f"There is no column {wanted!r}. Choose {flag(option)} from {listing(columns, 20)}.",
-                option,
-                columns,
-            )
-        source = source.answer(option, alike[0])
+        if alike == [""] and option == "path_column":
+            source = with_path_column(source, "")
+        elif len(alike) == 1 and alike[0]:
+            source = source.answer(option, alike[0])
+        else:
+            named = [name for name in columns if name]
+            message = f"There is no column {wanted!r}. Choose {flag(option)} from {listing(named, 20)}."
+            raise Question(message, option, named)
     return source
 
 
@@ -59,65 +73,60 @@ def with_side_columns(cells: pd.DataFrame, source: Source) -> Source:
     )
 
 
-def find_label_column(cells: pd.DataFrame, source: Source) -> str:
-    """The one plausible column of labels, or run of vote columns. Between two, it asks."""
-    sample = cells.iloc[:: max(1, len(cells) // _SAMPLE_ROWS)]
-    taken = {getattr(source, option) for option in _COLUMN_OPTIONS} | set(
-        columns_in(source.path_pattern or "")
-    )
-    free = [name for name in cells.columns if name and (name not in taken or role_of(name) is Role.LABEL)]
-    free = [name for name in free if name != source.path_column and not name.startswith("audit_")]
+def find_label_column(cells: pd.DataFrame, source: Source, ordered: Collection[str]) -> str:
+    """The one plausible column of labels, or run of vote columns. Between two, it asks.
+
+    `ordered` are the columns whose type says that they have an order.
+    """
+    sample = sample_of(cells)
+    taken = {"", *(getattr(source, option) for option in _COLUMN_OPTIONS)}
+    taken |= {name for name in columns_in(source.path_pattern or "") if role_of(name) is not Role.LABEL}
+    free = [name for name in cells.columns if name not in taken and "audit" not in words_of(name)]
     runs = find_runs(sample[free])
     in_runs = {name for run in runs for name in columns_of_run(run, free)}
-    merits = {name: _merit(sample[name], cells[name], source) for name in free if name not in in_runs}
-    named = sorted(
-        (name for name, merit in merits.items() if merit == 3), key=lambda name: sample[name].nunique() < 2
-    )
-    plausible = named + [name for name, merit in merits.items() if merit == 2]
-    plausible += [run for run in runs if not any(_sums_up(sample, name, run) for name in plausible)]
-    if len(named) == 1 and words_of(named[0]) in (["label"], ["labels"]):
+    fits: dict[_Fit, list[str]] = {fit: [] for fit in _Fit}
+    for name in sorted(free, key=lambda name: sample[name].nunique() < 2):
+        if name not in in_runs:
+            fits[_fit(sample[name], cells[name], source.order, name in ordered)].append(name)
+    if len(named := fits[_Fit.NAMED]) == 1 and words_of(named[0]) in (["label"], ["labels"]):
         return named[0]
-    candidates = plausible or [name for name, merit in merits.items() if merit == 1]
+    plausible = named + fits[_Fit.ORDERED]
+    plausible += [run for run in runs if not any(_sums_up(sample, name, run) for name in plausible)]
+    candidates = plausible or fits[_Fit.LAST_RESORT]
     if len(candidates) == 1:
         return candidates[0]
     if not candidates:
-        raise AuditError(
-            f"No column holds ordered labels: the columns are {listing(list(cells.columns))}. "
-            "Name one with --label-column, or use --label-pattern if the labels are in the file names."
+        raise Question(
+            f"None of the columns seems to hold ordered labels: {listing(list(cells.columns))}. "
+            "Name one with --label-column, or use --label-pattern if the labels are in the file names.",
+            "label_column",
+            free,
         )
-    raise Question(
-        f"Which column holds the labels: {listing(candidates)}? Choose with --label-column.",
-        "label_column",
-        candidates,
-    )
+    message = f"Which column holds the labels: {listing(candidates)}? Choose with --label-column."
+    raise Question(message, "label_column", candidates)
 
 
-def _merit(sample: pd.Series, column: pd.Series, source: Source) -> int:
-    """3: named like labels. 2: holds something ordered. 1: could be labels if nothing else is. 0: can't be."""
+def _fit(sample: pd.Series, column: pd.Series, order: tuple[str, ...], is_ordered: bool) -> _Fit:
     role = role_of(str(sample.name))
-    texts = (
-        sample[~sample.map(is_blank).astype(bool)] if sample.str.strip().any() else column[column != ""][:100]
-    )
-    counts = texts.str.strip().value_counts()
-    if counts.empty or any(map(is_image_name, counts.index[:3])):
-        return 0
-    if source.order:
-        listed = set(map(spelling_key, source.order))
+    counts = sample.str.strip().value_counts()
+    if len(counts) < 3:  # A rank may be so rare that the sample missed it.
+        counts = column.str.strip().value_counts().iloc[: len(sample)]
+    counts = counts[[not is_blank(text) for text in counts.index]]
+    if counts.empty or is_image_name(counts.index[0]):
+        return _Fit.NONE
+    if order:
+        listed = set(map(spelling_key, order))
         if 2 * counts[[spelling_key(text) in listed for text in counts.index]].sum() > counts.sum():
-            return 3 if role is Role.LABEL else 2
-        return 1 if role is Role.LABEL else 0
+            return _Fit.NAMED if role is Role.LABEL else _Fit.ORDERED
+        return _Fit.LAST_RESORT if role is Role.LABEL else _Fit.NONE
     if role is Role.LABEL:
-        return 3
-    if len(counts) < 2:
-        return int(
-            (role is Role.UNKNOWN and column.nunique() > 1) or (column.nunique() == 1 and _is_ordered(counts))
-        )
-    if role is Role.UNKNOWN and _is_ordered(counts) and not _is_serial(sample):
-        return 2
-    return int(
-        role in (Role.UNKNOWN, Role.DETAIL, Role.GROUP)
-        and (_is_ordered(counts) or len(counts) < len(texts) / 2)
-    )
+        return _Fit.NAMED
+    if role not in (Role.UNKNOWN, Role.DETAIL, Role.GROUP):
+        return _Fit.NONE
+    is_ordered = is_ordered or _is_ordered(counts)
+    if role is Role.UNKNOWN and is_ordered and len(counts) > 1 and not _is_serial(sample):
+        return _Fit.ORDERED
+    return _Fit.LAST_RESORT if is_ordered or 1 < len(counts) <= counts.sum() / 2 else _Fit.NONE
 
 
 def _is_ordered(counts: pd.Series) -> bool:
@@ -126,7 +135,7 @@ def _is_ordered(counts: pd.Series) -> bool:
     def is_quantity(text: str) -> bool:
         if not math.isnan(as_number(text)) or as_range(text):
             return True
-        parts = None if date_problem(text) else undress(text)
+        parts = None if date_problem(text) else split_unit(text)
         return parts is not None and (repeats or not parts[0])
 
     quantities = counts[[is_quantity(text) for text in counts.index]].sum()
@@ -144,7 +153,7 @@ def _sums_up(sample: pd.DataFrame, name: str, run: str) -> bool:
     numbers = sample[[name, *columns_of_run(run, list(sample.columns))]].map(as_number)
     votes = numbers.iloc[:, 1:].fillna(0)
     summaries = [
-        votes.mul(range(votes.shape[1])).sum(axis=1) / votes.sum(axis=1),
+        votes.mul(np.arange(votes.shape[1])).sum(axis=1) / votes.sum(axis=1),
         numbers.iloc[:, 1:].mean(axis=1),
     ]
     return numbers[name].nunique() > 1 and any(

@@ -107,7 +107,7 @@ def _fit_raters(ballots: Ballots, rater: Indices) -> tuple[Floats, Floats]:
 
 
 def _beyond_chance(variance_ratio: Floats, freedom: Floats) -> NDArray[np.bool_]:
-    """A chi-squared test at 2.5%, by the Wilson-Hilferty approximation, of a spread that is also clearly larger."""
+    """Whether a spread is clearly larger than usual, and passes a chi-squared test (Wilson-Hilferty)."""
     width = _ratio(2.0, 9 * freedom)
     return (np.cbrt(variance_ratio) > 1 - width + _DISPUTE_Z * np.sqrt(width)) & (
         variance_ratio > _DISPUTE_RATIO**2

@@ -32,19 +32,20 @@ def load_embeddings(path: Path | str) -> np.ndarray:
 
 
 def vector_indices(path: Path, first_rows: NDArray[np.intp], data_rows: int) -> NDArray[np.intp]:
-    """Each image's vector. Where an image has several rows of votes, the file may have one per row or per image."""
+    """Each image's vector. With a row for each vote, the file may have one per row or one per image."""
     count = len(load_embeddings(path))
     if count == data_rows:
         return first_rows
     if count == len(first_rows):
         return np.arange(count)
     raise AuditError(
-        f"{path} has {count:,} vectors but the labels have {data_rows:,} rows. Give one vector per row, in the same order."
+        f"{path} has {count:,} vectors but the labels have {data_rows:,} rows. "
+        "Give one vector per row, in the same order."
     )
 
 
 def vector_names(path: Path) -> pd.Series:
-    """A name made from each vector, so that rows without any id keep their identity when they are reordered."""
+    """A name made from each vector, so that rows without an id keep their identity when reordered."""
     vectors = load_embeddings(path)
     multipliers = pd.util.hash_array(np.arange(1, vectors.shape[1] + 1)) | np.uint64(1)
     hashes = [

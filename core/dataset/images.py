@@ -1,13 +1,16 @@
 """The one image decoder, so that the model and the screen see the same picture."""
 
 import io
+import re
 import stat
 import warnings
+from contextlib import suppress
 from pathlib import Path
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from core.errors import AuditError
 from core.limits import MAX_IMAGE_BYTES, MAX_PIXELS
@@ -15,6 +18,8 @@ from core.limits import MAX_IMAGE_BYTES, MAX_PIXELS
 # Only plain raster formats: some of Pillow's others hand the file to an outside program.
 _FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "PPM", "AVIF")
 _USUAL_BIT_DEPTHS = (8, 10, 12, 14, 16)
+_DEEP_COLOUR = re.compile(r"RGBA?;16[BLN]")
+_ORIENTATION = ExifTags.Base.Orientation
 _TOO_LARGE = f"the image has more than {MAX_PIXELS // 1_000_000} megapixels, the limit"
 
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
@@ -32,18 +37,20 @@ class ImageProblem(AuditError):
 def load_image(path: Path | str, size: int | None = None) -> Image.Image:
     """The picture as a person expects it: upright 8-bit RGB, with anything transparent on white.
 
-    With `size`, a large image is decoded smaller, which is much faster; its shorter side stays at least `size`.
+    With `size`, a large image is decoded smaller, which is faster; its shorter side is at least `size`.
     """
     try:
         _check_file(Path(path))
-        with Image.open(path, formats=_FORMATS) as image:
+        # Given a name, Pillow maps a plain TIFF into memory, and then turns a rotated one wrongly.
+        with Path(path).open("rb") as file, Image.open(file, formats=_FORMATS) as image:
             if image.width * image.height > MAX_PIXELS:
                 raise ImageProblem(_TOO_LARGE)
             if size:
                 image.draft(None, (size, size))
+            has_deep_colour = any(_DEEP_COLOUR.match(_raw_mode(tile)) for tile in image.tile)
             image.load()
-            ImageOps.exif_transpose(image, in_place=True)
-            return _as_rgb(image, size)
+            picture = _as_rgb(_from_deep_colour(image, file) if has_deep_colour else image, size)
+            return _upright(picture, image)
     except ImageProblem:
         raise
     except (FileNotFoundError, NotADirectoryError):
@@ -91,6 +98,38 @@ def _as_rgb(image: Image.Image, size: int | None) -> Image.Image:
     picture = image.convert("RGB")
     picture.info.clear()
     return picture
+
+
+def _upright(picture: Image.Image, original: Image.Image) -> Image.Image:
+    """Only the orientation is carried over: other damage to the metadata is no reason to lose an image."""
+    with suppress(Exception):
+        picture.getexif()[_ORIENTATION] = original.getexif().get(_ORIENTATION, 1)
+        ImageOps.exif_transpose(picture, in_place=True)
+    return picture
+
+
+def _raw_mode(tile: Any) -> str:
+    return str(tile.args[0] if isinstance(tile.args, tuple) and tile.args else tile.args)
+
+
+def _from_deep_colour(high_bytes: Image.Image, file: BinaryIO) -> Image.Image:
+    """Pillow keeps the high byte of 16-bit colour, which is almost black when 12 bits are used.
+
+    Decoding again with the byte order reversed gives the low byte.
+    """
+    high = np.asarray(high_bytes)
+    if high[..., :3].max() >= 64:
+        return high_bytes
+    with Image.open(file, formats=_FORMATS) as image:
+        for index, tile in enumerate(image.tile):
+            mode = _raw_mode(tile)
+            swapped = mode[:-1] + ("L" if mode.endswith("B") else "B")
+            args = (swapped, *tile.args[1:]) if isinstance(tile.args, tuple) else swapped
+            image.tile[index] = tile._replace(args=args)
+        colour = _to_eight_bits(high[..., :3].astype(np.uint16) << 8 | np.asarray(image)[..., :3])
+    if high_bytes.mode == "RGBA":
+        colour.putalpha(high_bytes.getchannel("A"))
+    return colour
 
 
 def _to_eight_bits(pixels: NDArray[np.generic]) -> Image.Image:

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from core.dataset.names import listing
-from core.dataset.numbers import PLAIN_NUMBER, read_numbers, sentinels, undress
+from core.dataset.numbers import PLAIN_NUMBER, read_numbers, sentinels, split_unit
 from core.dataset.ranges import DATE_SERIALS, Range, date_problem, place_ranges, range_behind_date
 from core.dataset.scale import MAX_CODES, Scale
 from core.dataset.source import Source
@@ -43,7 +43,7 @@ def read_labels(column: pd.Series, in_use: NDArray[np.bool_], source: Source) ->
     values = np.where(spellings.problems == "", spellings.values, np.nan)
     given = spellings.texts.to_numpy(dtype=object, copy=True)
     as_written = spellings.texts.str.fullmatch(PLAIN_NUMBER).to_numpy() & (source.decimal != "comma")
-    respelled = np.isfinite(values) & (bool(scale.words) | ~as_written)
+    respelled = spellings.read() & (bool(scale.words) | ~as_written)
     given[respelled] = scale.format_all(values[respelled])
     return Labels(given[which], values[which], spellings.problems[which], scale, tuple(spellings.notes))
 
@@ -93,8 +93,8 @@ class _Spellings:
         self.set_aside(found, "is far off the scale, so it probably means that there is none")
         if found:
             self.notes.append(
-                f"{listing(self.texts.iloc[found].tolist())} was taken to mean no label ({self.rows(found):,} rows). "
-                "To keep it, give --missing nothing."
+                f"Taken to mean no label: {listing(self.texts.iloc[found].tolist())}. "
+                "To keep all numbers as labels, give --missing nothing."
             )
 
     def commonest_by_value(self) -> dict[float, str]:
@@ -112,17 +112,21 @@ def _read_unordered(spellings: _Spellings, source: Source) -> Scale:
     rest = spellings.unread()
     ranges = {index: ends for index, text in rest.items() if (ends := as_range(text))}
     closed = [index for index, ends in ranges.items() if math.isfinite(sum(ends))]
-    dressed = {
-        index: parts for index, text in rest.items() if index not in closed and (parts := undress(text))
+    with_unit = {
+        index: parts for index, text in rest.items() if index not in closed and (parts := split_unit(text))
     }
     numbers = spellings.rows(spellings.read())
     half = (numbers + spellings.rows(rest)) / 2
     few = spellings.read().sum() + len(ranges) <= MAX_CODES
-    if spellings.rows(closed) > 0.2 * numbers or (few and spellings.rows(ranges) > 0.02 * numbers):
-        if numbers + spellings.rows(ranges) >= half:
-            return _read_ranges(spellings, ranges, source)
-    if spellings.rows(dressed) > numbers and numbers + spellings.rows(dressed) >= half:
-        if scale := _read_dressed(spellings, dressed, source):
+    # 0, 1+, 2+, 3+ are grades: as ranges they would overlap.
+    pluses = not closed and len({low for low, high in ranges.values() if high == math.inf}) > 1
+    many_ranges = spellings.rows(closed) > 0.2 * numbers or (few and spellings.rows(ranges) > 0.02 * numbers)
+    if many_ranges and not pluses and numbers + spellings.rows(ranges) >= half:
+        return _read_ranges(spellings, ranges, source)
+    if (spellings.rows(with_unit) > numbers or (few and pluses)) and numbers + spellings.rows(
+        with_unit
+    ) >= half:
+        if scale := _read_with_units(spellings, with_unit, source):
             return scale
     elif numbers >= half:
         for index in ranges.keys() - set(closed):  # Top-coding, as in "90+" among ages.
@@ -138,14 +142,14 @@ def _numeric_scale(spellings: _Spellings, source: Source) -> Scale:
     return Scale.of_values(np.repeat(spellings.values[read], spellings.counts[read]), source.tolerance)
 
 
-def _read_dressed(
-    spellings: _Spellings, dressed: dict[int, tuple[str, str, str]], source: Source
+def _read_with_units(
+    spellings: _Spellings, with_unit: dict[int, tuple[str, str, str]], source: Source
 ) -> Scale | None:
-    """Numbers with a unit (`45 years`) or a name (`2 - moderate`). None if the numbers don't settle the order."""
-    numbers = read_numbers(pd.Series([parts[1] for parts in dressed.values()], dtype="str"), source.decimal)
-    units = [re.sub(r"s\b|\s", "", word_key(f"{before}#{after}")) for before, _, after in dressed.values()]
+    """Numbers with a unit (`45 years`) or a name (`2 - moderate`). None if they don't settle the order."""
+    numbers = read_numbers(pd.Series([parts[1] for parts in with_unit.values()], dtype="str"), source.decimal)
+    units = [re.sub(r"s\b|\s", "", word_key(f"{before}#{after}")) for before, _, after in with_unit.values()]
     found = pd.DataFrame(
-        {"number": numbers, "unit": units, "rows": spellings.counts[list(dressed)]}, index=list(dressed)
+        {"number": numbers, "unit": units, "rows": spellings.counts[list(with_unit)]}, index=list(with_unit)
     )
     rows_by_unit = found.groupby("unit")["rows"].sum()
     named = found["number"].nunique() <= MAX_CODES
@@ -191,7 +195,6 @@ def _read_ranges(spellings: _Spellings, ranges: dict[int, Range], source: Source
     for index, both in ends.items():
         spellings.values[index] = places[both]
     spellings.set_aside(spellings.unread(), "is not a range or a number")
-    spellings.counts = np.maximum(spellings.counts, np.isin(np.arange(len(spellings.counts)), list(ends)))
     words = spellings.commonest_by_value()
     return Scale.of_words(list(words.values()), source.tolerance, list(words))
 
@@ -234,5 +237,5 @@ def _read_ordered(spellings: _Spellings, order: tuple[str, ...] | list[str], sou
 def _check_word_count(count: int) -> None:
     if count > MAX_WORDS:
         raise AuditError(
-            f"The labels are more than {MAX_WORDS:,} different words or ranges, the limit. Check --label-column."
+            f"There are more than {MAX_WORDS:,} different words or ranges, the limit. Check --label-column."
         )

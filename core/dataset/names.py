@@ -29,21 +29,24 @@ def _words(text: str) -> frozenset[str]:
 
 
 _LABELS = _words(
-    "label labels target class category age boneage score scores grade level rating stars mos dmos vote votes "
-    "severity stage quality diagnosis rank choice alter edad bewertung"
+    "label labels target class category age boneage score scores grade level rating stars mos dmos "
+    "vote votes severity stage quality diagnosis rank choice alter edad bewertung"
 )
 _IDS = _words(
-    "id ids idx index uid uuid key code no nr path paths filepath file files filename fname name image images "
-    "img imgs photo picture url uri unnamed row imagename imageid datei bild fichier archivo imagen"
+    "id ids idx index uid uuid key code no nr path paths filepath file files filename fname name image "
+    "images img imgs photo picture url uri unnamed row imagename imageid datei bild fichier archivo imagen"
 )
 _RATERS = _words("rater annotator worker judge reader voter grader labeler labeller reviewer observer coder")
 _GROUPS = _words("group patient subject person identity")
 _SPLITS = _words("split set subset partition usage phase")
+_STATISTICS = _words(
+    "std sd stdev stddev var variance sem zscore num ratings confidence conf fiducial landmark landmarks "
+    "detection date timestamp"
+)
 _DETAILS = _words(
-    "gender sex male female race ethnicity dx dy width height bbox box xmin xmax ymin ymax left top right bottom "
-    "fiducial landmark landmarks yaw pitch roll tilt angle std sd stdev stddev var variance sem zscore total num "
-    "ratings fold batch date time timestamp created updated confidence conf database dataset source site "
-    "camera device comment comments notes tag tags user audit"
+    "gender sex male female race ethnicity dx dy width height bbox box xmin xmax ymin ymax left top right "
+    "bottom yaw pitch roll tilt total fold batch time created updated database dataset source site camera "
+    "device comment comments notes tag tags user"
 )
 
 
@@ -65,12 +68,14 @@ def role_of(name: str) -> Role:
     for role, names in ((Role.RATER, _RATERS), (Role.GROUP, _GROUPS), (Role.SPLIT, _SPLITS)):
         if len(head) == 1 and head[0] in names:
             return role
-    counts_votes = words[:1] == ["n"] or ({"count", "number"} & set(words) and {"vote", "votes"} & set(words))
-    if _DETAILS.intersection(words) or counts_votes or words in (["x"], ["y"], ["w"], ["h"]):
+    counts_votes = {"n", "count", "number", "total"} & set(words) and {"vote", "votes"} & set(words)
+    if _STATISTICS.intersection(words) or counts_votes:
         return Role.DETAIL
     if _LABELS.intersection(words):
-        about_a_rater = words[0] in _RATERS and "age" in words
+        about_a_rater = words[0] in _RATERS and words[1:] == ["age"]
         return Role.DETAIL if about_a_rater else Role.LABEL
+    if _DETAILS.intersection(words) or words in (["x"], ["y"], ["w"], ["h"], ["n"]):
+        return Role.DETAIL
     return Role.ID if words and (words[-1] in _IDS or words[0] in ("id", "file")) else Role.UNKNOWN
 
 

@@ -27,7 +27,8 @@ def fill(pattern: str, cells: pd.DataFrame) -> list[str]:
     unknown = [name for name in columns_in(pattern) if name not in cells]
     if unknown or not columns_in(pattern):
         raise Question(
-            f"--path-pattern {pattern!r} must name columns in braces. The columns are {listing(list(cells.columns))}.",
+            f"--path-pattern {pattern!r} must name columns in braces. "
+            f"The columns are {listing(list(cells.columns))}.",
             "path_pattern",
         )
     pieces = _FIELD.split(pattern)
@@ -41,8 +42,8 @@ def fill(pattern: str, cells: pd.DataFrame) -> list[str]:
 def infer_patterns(sample: pd.DataFrame, anchors: list[str], images: list[str]) -> list[str]:
     """The patterns that lead from the most rows to images; several if they lead to different ones.
 
-    An image whose path holds one of a row's `anchors` shows where the row's other cells might go too. Each way
-    of putting them in is then tried on all the sampled rows.
+    An image whose path holds one of a row's `anchors` shows where the row's other cells might go too.
+    Each way of putting them in is then tried on all the sampled rows.
     """
     paths = pd.Series(images, dtype="str")
     proposed: set[str] = set()
@@ -70,7 +71,7 @@ def _best(patterns: set[str], sample: pd.DataFrame, images: Collection[str]) -> 
             outcomes.setdefault(frozenset(found), pattern)
     most = max(map(len, outcomes), default=0)
     kept = [found for found in outcomes if len(found) >= 0.9 * most]
-    return [outcomes[found] for found in kept if not any(found < other for other in kept)]
+    return sorted(outcomes[found] for found in kept if not any(found < other for other in kept))
 
 
 def _token(value: str) -> re.Pattern[str]:

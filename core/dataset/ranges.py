@@ -41,8 +41,8 @@ def range_behind_date(text: str) -> Range | None:
 def place_ranges(counts: dict[Range, int]) -> dict[Range, float]:
     """Each range's value. A bare number is a range with equal ends.
 
-    The commonest ranges that do not overlap are the steps of the scale, one apart. Any other label goes between
-    them by its middle, so that a stray `35` does not push `(25, 32)` and `(38, 43)` further apart.
+    The commonest ranges that do not overlap are the steps of the scale, one apart. Any other label goes
+    between them by its middle, so that a stray `35` does not push `(25, 32)` and `(38, 43)` further apart.
     """
     steps: list[Range] = []
     for candidate in sorted(counts, key=lambda ends: (ends[0] == ends[1], -counts[ends], ends)):

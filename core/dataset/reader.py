@@ -15,13 +15,14 @@ from core.dataset.formats.folder import ask_for_pattern, label_file_in, labels_f
 from core.dataset.formats.frame import read_frame
 from core.dataset.formats.table import Table, unique_names
 from core.dataset.labels import read_labels
-from core.dataset.paths import Located, locate_images
+from core.dataset.matching import Matched
+from core.dataset.paths import locate_images
 from core.dataset.source import PATH_OPTIONS, Source
 from core.dataset.vote_columns import columns_of_run
 from core.dataset.votes import Tally, rows_are_votes, tally_columns, tally_rows, with_histogram_noise
 from core.errors import AuditError
 
-_OVERLONG = "the row has more cells than the others: is a separator or a decimal comma not quoted?"
+_OVERLONG = "there are more cells than columns: is a separator or a decimal comma not quoted?"
 
 
 def read_dataset(source: Source, frame: pd.DataFrame | None = None) -> Dataset:
@@ -31,48 +32,42 @@ def read_dataset(source: Source, frame: pd.DataFrame | None = None) -> Dataset:
     """
     source = _anchored(source)
     table = _open_table(source, frame)
-    located = locate_images(table.cells, with_real_names(source, list(table.cells.columns)))
-    cells, source = _with_labels(table.cells, located)
-    source = replace(source, order=source.order or table.orders.get(source.label_column or "", ()))
-    problems = np.array(located.problems, dtype=object)
-    if table.overlong is not None:
-        problems[table.overlong] = _OVERLONG
-    if (problems != "").all():
-        raise AuditError(f"No row can be audited. The first can't because {problems[0]}")
+    source, images = locate_images(table.cells, with_real_names(source, list(table.cells.columns)))
+    cells, source = _with_labels(table, images, source)
+    problems = np.array(images.problems, dtype=object)
+    in_use = (problems == "") & ~table.overlong
+    if not in_use.any():
+        raise AuditError(f"No row can be audited. In the first, {problems[0] or _OVERLONG}")
 
+    column = source.label_column or ""
     first = np.arange(len(cells))
-    label_column = source.label_column or ""
-    if run := columns_of_run(label_column, list(cells.columns)):
-        tally = tally_columns(cells, run, problems == "", source)
-    elif rows_are_votes(cells, located.names, source):
-        image, first = _images_of_rows(located.names)
-        tally = tally_rows(cells, image, problems == "", source)
-        cells = _one_row_per_image(cells, image, first, source).assign(**{label_column: tally.labels.given})
+    if run := columns_of_run(column, list(cells.columns)):
+        tally = tally_columns(cells, run, in_use, source)
+    elif rows_are_votes(cells, images.names, source):
         source = replace(source, votes="rows")
+        image, first = _images_of_rows(images.names)
+        tally = tally_rows(cells, image, in_use, source)
+        cells = _one_row_per_image(cells, image, first, source).assign(**{column: tally.labels.given})
     else:
-        tally = with_histogram_noise(read_labels(cells[label_column], problems == "", source), cells, source)
         source = replace(source, rater_column=None)
+        tally = with_histogram_noise(read_labels(cells[column], in_use, source), cells, source)
+    if source.votes != "rows":
+        problems[(problems == "") & ~in_use] = _OVERLONG
 
     vector = vector_indices(source.embeddings, first, len(table.cells)) if source.embeddings else first
-    rows = _rows(cells, located, tally, first, source).assign(
-        problem=pd.Series(
-            np.where(problems[first] == "", tally.labels.problems, problems[first]), dtype="str"
-        ),
-        vector=vector,
-    )
-    grouped = [f"Images with the same {source.group_column!r} are judged together."] * bool(
-        source.group_column
-    )
-    return Dataset(
-        cells, rows, tally.labels.scale, source, tally.votes, (*located.notes, *tally.labels.notes, *grouped)
-    )
+    rows = _rows(cells, images, tally, first, problems[first], source).assign(vector=vector)
+    notes = [*images.notes, *tally.labels.notes]
+    if source.group_column:
+        notes.append(f"Images with the same {source.group_column!r} are judged together.")
+    return Dataset(cells, rows, tally.labels.scale, source, tally.votes, tuple(notes))
 
 
 def _anchored(source: Source) -> Source:
     """The source with paths that hold from any working folder."""
     for option in PATH_OPTIONS:
         if path := getattr(source, option):
-            source = source.answer(option, os.path.abspath(path))  # noqa: PTH100 (a linked file stays beside its images)
+            # Links are not followed: a linked label file's images are beside the link.
+            source = source.answer(option, os.path.normpath(path.absolute()))
     if source.labels and source.labels.is_dir():
         return replace(source, labels=label_file_in(source.labels) or source.labels)
     return source
@@ -91,18 +86,18 @@ def _open_table(source: Source, frame: pd.DataFrame | None) -> Table:
     return table
 
 
-def _with_labels(cells: pd.DataFrame, located: Located) -> tuple[pd.DataFrame, Source]:
-    """The table and the source once the label column is known, or made from the file names."""
-    source = located.source
+def _with_labels(table: Table, images: Matched, source: Source) -> tuple[pd.DataFrame, Source]:
+    """The cells and the source once the label column is known, or made from the file names."""
+    cells = table.cells
     if source.label_pattern:
         name = unique_names([*cells.columns, "label"])[-1]
-        cells = cells.assign(**{name: labels_from_names(located.names, source.label_pattern)})
+        cells = cells.assign(**{name: labels_from_names(images.names, source.label_pattern)})
         source = replace(source, label_column=name)
     elif cells.shape[1] == 1 and source.path_column:
-        raise ask_for_pattern(located.names)
+        raise ask_for_pattern(images.names)
     source = with_side_columns(cells, source)
-    label_column = source.label_column or find_label_column(cells, source)
-    return cells, replace(source, label_column=label_column)
+    column = source.label_column or find_label_column(cells, source, ordered=table.orders)
+    return cells, replace(source, label_column=column, order=source.order or table.orders.get(column, ()))
 
 
 def _images_of_rows(names: pd.Series) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
@@ -126,26 +121,31 @@ def _one_row_per_image(
 
 
 def _rows(
-    cells: pd.DataFrame, located: Located, tally: Tally, first: NDArray[np.intp], source: Source
+    cells: pd.DataFrame,
+    images: Matched,
+    tally: Tally,
+    first: NDArray[np.intp],
+    problems: NDArray[np.object_],
+    source: Source,
 ) -> pd.DataFrame:
-    names = located.names.iloc[first].reset_index(drop=True)
+    names = images.names.iloc[first].reset_index(drop=True)
     if source.embeddings and not (source.path_column or source.path_pattern):
-        vector_indices(source.embeddings, first, len(first))
         names = vector_names(source.embeddings)
     return pd.DataFrame(
         {
             "key": _unique_keys(names, cells, source),
-            "path": pd.Series(np.array(located.paths, dtype=object)[first], dtype="str"),
+            "path": pd.Series(np.array(images.paths, dtype=object)[first], dtype="str"),
             "given": pd.Series(tally.labels.given, dtype="str"),
-            "value": tally.labels.values,
+            "value": np.where(problems == "", tally.labels.values, np.nan),
             "label_sd": tally.standard_error,
             "group": cells[source.group_column].str.strip() if source.group_column else "",
+            "problem": pd.Series(np.where(problems == "", tally.labels.problems, problems), dtype="str"),
         }
     )
 
 
 def _unique_keys(names: pd.Series, cells: pd.DataFrame, source: Source) -> pd.Series:
-    """Rows that name one image are numbered by what else they hold, the label last, so that their order is moot."""
+    """Rows that name one image are numbered by their contents, the label last, not by their order."""
     repeated = names.duplicated(keep=False) | (names == "")
     if not repeated.any():
         return names

@@ -37,7 +37,7 @@ class Scale:
 
     @classmethod
     def of_values(cls, values: ArrayLike, tolerance: float | None = None, continuous: bool = False) -> Self:
-        """The scale of some numbers, ignoring NaN. A dozen distinct ones or fewer are codes, unless `continuous`."""
+        """The scale of some numbers, ignoring NaN. Up to a dozen are codes, unless `continuous`."""
         numbers = np.asarray(values, dtype=float)
         numbers = numbers[np.isfinite(numbers)]
         distinct = np.unique(numbers)
@@ -81,7 +81,7 @@ class Scale:
         return np.clip(self._to_step(numbers), self.low, self.high)
 
     def differs(self, first: ArrayLike, second: ArrayLike) -> NDArray[np.bool_]:
-        """Whether two values are a tolerance or more apart, allowing for 0.3 - 0.2 < 0.1 in floating point."""
+        """Whether two values are a tolerance or more apart, although 0.3 - 0.2 < 0.1 in floating point."""
         return np.abs(np.subtract(first, second)) >= self.tolerance * (1 - 1e-9)
 
     def parse(self, text: str) -> float:

@@ -32,7 +32,7 @@ OPTIONS = {
     "decimal": "the decimal mark: point or comma",
     "encoding": "the text encoding, such as utf-8 or cp1252",
 }
-"""What each field of a `Source` means, worded as help. Every one can be set from text with `Source.answer`."""
+"""What each field of a `Source` means, worded as help. `Source.answer` sets any of them from text."""
 
 PATH_OPTIONS = ("labels", "images", "embeddings")
 LIST_OPTIONS = ("order", "missing")

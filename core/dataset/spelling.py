@@ -37,7 +37,7 @@ def tidy(text: str) -> str:
 
 def word_key(text: str) -> str:
     """What two spellings of one word share: `Very_Mild ` and `very mild`, or `(0,2)` and `(0, 2)`."""
-    return re.sub(r" ?([,;-]) ?", r"\1", tidy(text.replace("_", " ")).casefold())
+    return re.sub(r" ?([,;-]) ?", r"\1", tidy(text.replace("_", " ")).casefold()).removesuffix(".")
 
 
 def is_blank(text: str) -> bool:
@@ -46,7 +46,7 @@ def is_blank(text: str) -> bool:
 
 
 def as_number(text: str, decimal: str | None = None) -> float:
-    """The number in a cell, or NaN. `decimal` settles `1,234` and `1.234`; otherwise a lone mark is decimal."""
+    """The number in a cell, or NaN. `decimal` settles `1,234` and `1.234`; else a lone mark is decimal."""
     text = tidy(text)
     if text.startswith(("'", '="')):  # How a spreadsheet is told to keep a number as text.
         text = text.strip("'=\"")

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from core.dataset.formats.table import sample_of
 from core.dataset.names import Role, role_of, words_of
 from core.dataset.numbers import read_numbers
 from core.dataset.source import Source, split_list
@@ -71,9 +72,7 @@ def kind_of_run(cells: pd.DataFrame, source: Source) -> str:
     """Whether the columns are `counts` or `raters`."""
     if source.votes in ("counts", "raters"):
         return source.votes
-    if kind := _kind(
-        list(cells.columns), as_numbers(cells.iloc[:: max(1, len(cells) // 1000)], source.decimal)
-    ):
+    if kind := _kind(list(cells.columns), as_numbers(sample_of(cells), source.decimal)):
         return kind
     raise Question(
         f"Do the columns {source.label_column} count the votes for each score (--votes counts), "
@@ -107,7 +106,7 @@ def scores_counted(names: list[str], columns: list[str], option: str | None) -> 
     if option:
         first, dots, last = option.partition("..")
         scores = np.array([as_number(text) for text in ((first, last) if dots else split_list(option))])
-        scores = np.linspace(*scores, len(names)) if dots else scores
+        scores = np.linspace(scores[0], scores[1], len(names)) if dots else scores
         if len(scores) == len(names) and np.isfinite(scores).all() and len(set(scores)) == len(names):
             return scores
         raise Question(
@@ -124,14 +123,15 @@ def scores_counted(names: list[str], columns: list[str], option: str | None) -> 
         return np.array(written, dtype=float)
     as_written = f"{written[0]}..{written[-1]}"
     raise Question(
-        f"Do the columns {names[0]} to {names[-1]} count votes for {as_written} or for {from_one}? Choose with --vote-values.",
+        f"Do the columns {names[0]} to {names[-1]} count votes for {as_written} or for {from_one}? "
+        "Choose with --vote-values.",
         "vote_values",
         (as_written, from_one),
     )
 
 
 def vote_counts(cells: pd.DataFrame, names: list[str], decimal: str | None) -> Floats:
-    """A histogram as counts. Shares are multiplied by a column of totals, or by the fewest votes that give them."""
+    """A histogram as counts. Shares are multiplied by their total, or by the fewest votes that fit."""
     counts = as_numbers(cells[names], decimal)
     counts[(counts < 0).any(axis=1)] = 0
     counts = np.nan_to_num(counts)

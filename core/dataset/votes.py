@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from core.dataset.consensus import Ballots, find_consensus
 from core.dataset.dataset import Votes
+from core.dataset.formats.table import sample_of
 from core.dataset.labels import Labels, read_labels
 from core.dataset.names import words_of
 from core.dataset.scale import Scale
@@ -41,11 +42,12 @@ def rows_are_votes(cells: pd.DataFrame, names: pd.Series, source: Source) -> boo
         return source.votes == "rows"
     rows_per_image = names[names != ""].value_counts()
     repeated = (rows_per_image > 1).mean() if len(rows_per_image) else 0
-    if repeated and (source.rater_column or "vote" in words_of(source.label_column or "")):
-        return True
-    if repeated < 0.2:
+    named_so = source.rater_column or "vote" in words_of(source.label_column or "")
+    if repeated < (0.05 if named_so else 0.2):
         return False
-    if repeated > 0.6 and not any(_PARTS_OF_AN_IMAGE.intersection(words_of(name)) for name in cells.columns):
+    of_parts = any(_PARTS_OF_AN_IMAGE.intersection(words_of(name)) for name in cells.columns)
+    ever_differ = cells[source.label_column].groupby(names).nunique().max() > 1
+    if repeated >= 0.2 if named_so else repeated > 0.6 and ever_differ and not of_parts:
         return True
     raise Question(
         f"{repeated:.0%} of the images have more than one row, such as {rows_per_image.index[0][:60]!r}. "
@@ -68,7 +70,7 @@ def tally_columns(cells: pd.DataFrame, names: list[str], in_use: NDArray[np.bool
         raters = pd.Series(names, dtype="str").repeat(len(cells))
         return _tally_votes(stacked(cells[names]), image, raters, in_use[image], source)
     scores = scores_counted(names, list(cells.columns), source.vote_values)
-    note = f"The labels are the means of {source.label_column}, read as votes for {scores[0]:g} to {scores[-1]:g}."
+    note = f"Each label is the mean of {source.label_column}, as votes for {scores[0]:g} to {scores[-1]:g}."
     ballots = _histogram_ballots(cells, names, scores, source)
     return _tally(ballots, Scale.of_values(scores, source.tolerance), (note,))
 
@@ -76,7 +78,7 @@ def tally_columns(cells: pd.DataFrame, names: list[str], in_use: NDArray[np.bool
 def with_histogram_noise(labels: Labels, cells: pd.DataFrame, source: Source) -> Tally:
     """A published mean that sits beside its histogram keeps its value, and takes its noise from the votes."""
     others = cells.drop(columns=source.label_column)
-    for run in find_runs(others.iloc[:: max(1, len(cells) // 1000)]):
+    for run in find_runs(sample_of(others)):
         names = columns_of_run(run, list(others.columns))
         if labels.scale.words or kind_of_run(cells[names], replace(source, votes=None)) != "counts":
             continue
@@ -110,7 +112,7 @@ def _tally_votes(
     source: Source,
 ) -> Tally:
     votes = read_labels(column, in_use, source)
-    valid = np.isfinite(votes.values)
+    valid = np.isfinite(votes.values) & in_use
     ballots = Ballots(int(image.max()) + 1, image[valid], votes.values[valid], np.ones(valid.sum()))
     note = f"Each label is the consensus of an image's votes ({valid.sum():,} in all)"
     if raters is not None:
@@ -118,8 +120,8 @@ def _tally_votes(
         ballots = replace(ballots, rater=rater, rater_names=tuple(names))
         note += f", allowing for the bias of {len(names):,} raters"
     unusable = (~valid & (votes.given != "")).sum()
-    notes = [f"{note}.", *votes.notes, *[f"{unusable:,} votes could not be used."] * bool(unusable)]
-    return _tally(ballots, votes.scale, tuple(notes))
+    note += f"; {unusable:,} could not be used." if unusable else "."
+    return _tally(ballots, votes.scale, (note, *votes.notes))
 
 
 def _tally(ballots: Ballots, vote_scale: Scale, notes: tuple[str, ...]) -> Tally:

@@ -1,4 +1,4 @@
-"""The user's own table, with the audit's columns or with its corrections, as CSV, Excel, Parquet or JSON Lines."""
+"""The user's own table, with the audit's columns or with its corrections."""
 
 from pathlib import Path
 from typing import Literal
@@ -15,7 +15,7 @@ ExportKind = Literal["audit", "changes", "clean"]
 KINDS = ("audit", "changes", "clean")
 SUFFIXES = (".csv", ".xlsx", ".parquet", ".jsonl")
 
-# A spreadsheet runs a cell that starts with one of = + - @. Numbers and names that merely start so are left alone.
+# A spreadsheet runs a cell that starts with = + - or @. Numbers and names that start so are left alone.
 _SIGN = r"\s*[-+@=＝＋－＠]"
 _NUMBER = r"[-+][0-9][0-9., ]*(?:[eE][-+]?[0-9]+)?%?|[-+][.,][0-9]+"
 _FILE_NAME = r"[-+@][^=+()|!\[\]&*^\"]*(?: \([0-9]+\))?\.[A-Za-z]{3,4}"

@@ -99,13 +99,14 @@ class Dialect:
 def read_delimited(path: Path, source: Source) -> Table:
     _check_lines(path)
     file = read_text(path, source.encoding)
-    sample = list(islice((line for line in _lines(file) if line.strip()), SAMPLE_ROWS))
+    sample = _first_lines(file)
     try:
         dialect = _find_dialect(sample, source.separator)
         grid = tabulate(_checked_records(file, dialect), source.header)
     except csv.Error:
         raise AuditError(
-            f'{path.name} has a cell of over {csv.field_size_limit():,} characters. Look for a " that is not closed.'
+            f"{path.name} has a cell of more than {csv.field_size_limit():,} characters, the limit. "
+            "Look for a quote that is not closed."
         ) from None
     _check_no_row_is_swallowed(grid, dialect)
     return Table(grid.cells, partial(_rewrite, file, dialect, grid), grid.overlong)
@@ -116,19 +117,30 @@ def _lines(file: TextFile) -> Iterator[str]:
     return chain([lines.readline().lstrip(BOM)], lines)
 
 
+def _first_lines(file: TextFile) -> list[str]:
+    lines, size = [], 0
+    for line in islice((line for line in _lines(file) if line.strip()), SAMPLE_ROWS):
+        lines.append(line)
+        if (size := size + len(line)) > MAX_LINE_BYTES // 4 and len(lines) > 2:
+            break
+    return lines
+
+
 def _check_lines(path: Path) -> None:
-    """Refuse too many lines, or one that is too long, without holding the file."""
-    feeds = returns = 0
+    """Refuse too many lines or cells, or a line that is too long, without holding the file."""
+    lines: Counter[bytes] = Counter()
+    cells: Counter[bytes] = Counter()
     with path.open("rb") as file:
         while block := file.read(MAX_LINE_BYTES + 1):
-            feeds, returns = feeds + block.count(b"\n"), returns + block.count(b"\r")
-            check_table_size(max(feeds, returns) - 1, 1)
+            lines.update({mark: block.count(mark) for mark in (b"\n", b"\r")})
+            cells.update({mark: block.count(mark) for mark in (b",", b";", b"\t")})
+            check_table_size(max(lines.values()) - 1, 1, cells=max(cells.values()))
             if b"\n" not in block and b"\r" not in block:
                 check_bytes(f"A line of {path.name}", len(block), MAX_LINE_BYTES)
 
 
 def _checked_records(file: TextFile, dialect: Dialect) -> Iterator[list[str]]:
-    """The records. A quote that is never closed would take in the rest of the file, and the end mark with it."""
+    """A quote that is never closed would take in the rest of the file, and the end mark with it."""
     records = dialect.records(chain(_lines(file), [_END]))
     last = next(records)
     for record in records:
@@ -158,10 +170,11 @@ def _find_dialect(sample: list[str], separator: str | None) -> Dialect:
         marks = [mark]
     else:
         raise Question(
-            f"--separator must be one character or one of {', '.join(SEPARATORS)}.", "separator", SEPARATORS
+            f"--separator must be one character or one of {', '.join(SEPARATORS)}.",
+            "separator",
+            list(SEPARATORS),
         )
     text = "".join(sample)
-    check_table_size(1, max(min((line.count(mark) for line in sample[-3:]), default=0) for mark in "\t;,"))
     dialects = [_dialect(mark, sample, text) for mark in marks if mark in text or separator]
     merits = [_merit(dialect, sample) for dialect in dialects]
     if not separator and max(merits, default=0) <= 0:

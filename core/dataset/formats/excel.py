@@ -88,7 +88,7 @@ def _choose_sheet(sheets: list[Any], name: str | None) -> Any:
 
 
 def _rewrite(path: Path, sheet_part: str, grid: Grid, edits: Edits, out: BinaryIO) -> None:
-    """Patch the sheet's XML. Loading and saving the workbook would lose charts and the results of formulas."""
+    """Patch the sheet's XML. Loading and saving would lose charts and the results of formulas."""
     with (
         zipfile.ZipFile(path) as old,
         zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as new,

@@ -96,7 +96,7 @@ def _expression(pattern: str) -> re.Pattern[str]:
         expression = None
     if expression is None or not expression.groups:
         raise Question(
-            f'{pattern!r} marks no label. Put {{label}} once where the label is, as in --label-pattern "{{label}}_*".',
+            f'{pattern!r} marks no label. Mark it once, as in --label-pattern "{{label}}_*".',
             "label_pattern",
         )
     return expression

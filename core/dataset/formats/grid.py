@@ -14,7 +14,7 @@ from core.dataset.formats.table import filled_rows, unique_names
 from core.dataset.names import Role, is_image_name, role_of
 from core.dataset.spelling import as_number, as_range, is_blank
 from core.errors import AuditError
-from core.limits import check_table_size
+from core.limits import MAX_COLUMNS, MAX_ROWS, check_table_size
 
 SAMPLE_ROWS = 200
 _CELLS_AT_ONCE = 500_000
@@ -34,6 +34,7 @@ class Grid:
 
 def tabulate(records: Iterator[Record], header: int | None) -> Grid:
     """The table in `records`. `header` is the header's line from 1, 0 for none, or None to find it."""
+    records = _within_limits(records)
     head = _head(records, header or 0)
     if header is None:
         header_at, start = _find_header(head)
@@ -49,8 +50,13 @@ def tabulate(records: Iterator[Record], header: int | None) -> Grid:
     while cells.shape[1] > _width(names) and not filled_rows(cells.iloc[:, -1:]).any():
         cells = cells.iloc[:, :-1]
     overlong = filled_rows(cells.iloc[:, len(names) or max(usual_width(body), 1) :])
-    spare = [f"column {number + 1}" for number in range(len(names), cells.shape[1])]
-    cells.columns = pd.Index(unique_names([*names[: cells.shape[1]], *spare]))
+    # An unnamed first column is an index, and stays unnamed; any other needs a name to be chosen by.
+    cells.columns = pd.Index(
+        unique_names(
+            names[at] if at < len(names) and (names[at].strip() or at == 0) else f"column {at + 1}"
+            for at in range(cells.shape[1])
+        )
+    )
     return Grid(cells, start + np.flatnonzero(filled), overlong)
 
 
@@ -64,12 +70,18 @@ def _width(record: Record) -> int:
     return next((len(record) - back for back, cell in enumerate(reversed(record)) if cell.strip()), 0)
 
 
+def _within_limits(records: Iterator[Record]) -> Iterator[Record]:
+    for count, record in enumerate(records):
+        if len(record) > MAX_COLUMNS or count > MAX_ROWS:
+            check_table_size(count, len(record))
+        yield record
+
+
 def _head(records: Iterator[Record], at_least: int) -> list[Record]:
     head: list[Record] = []
     filled = 0
     for record in records:
         head.append(record)
-        check_table_size(len(head), len(record))
         filled += any(record)
         if filled >= SAMPLE_ROWS and len(head) > at_least:
             break
@@ -123,7 +135,9 @@ def _is_data(kinds: list[str], usual: list[str]) -> bool:
     if _FILE in usual:
         return _FILE in kinds and (kinds.count(_TEXT) <= len(usual) or _NUMBER in kinds)
     numbers = [kind for kind, expected in zip(kinds, usual, strict=False) if expected == _NUMBER]
-    return _NUMBER in numbers and _TEXT not in numbers and len(kinds) - kinds.count(_BLANK) > 1
+    return (
+        _NUMBER in numbers and _TEXT not in numbers and len(kinds) - kinds.count(_BLANK) >= min(2, len(usual))
+    )
 
 
 def _could_be_header(record: Record, usual: list[str]) -> bool:

@@ -30,8 +30,7 @@ def read_records(path: Path, source: Source) -> Table:
     file = read_text(path, source.encoding)
     text = file.open().read()
     # Parsing makes an object of every value, so count them first.
-    check_table_size(text.count("{") // 4, 1)
-    check_table_size(text.count(",") // 10, 10)
+    check_table_size(max(text.count("\n{"), text.count("{") // 2, text.count("[") // 2), 1, text.count(","))
     columns: dict[str, list[str]] = {}
     count = 0
     try:
@@ -51,7 +50,7 @@ def read_records(path: Path, source: Source) -> Table:
         ) from None
     except (RecursionError, TypeError, KeyError, AttributeError, UnicodeError):
         raise AuditError(
-            f'{path.name} is not a list of records. Write one per image, as in {{"file_name": "a.jpg", "label": 3}}.'
+            f'{path.name} is not a list of records such as {{"file_name": "a.jpg", "label": 3}}. Check it.'
         ) from None
 
 

@@ -21,11 +21,14 @@ class Edits:
 
 @dataclass(frozen=True)
 class Table:
-    """`cells` has one row per non-empty row of the file. `rewrite` copies the file with some edits made."""
+    """`cells` has one row per non-empty row of the file. `rewrite` copies the file with some edits made.
+
+    `overlong` marks rows with more cells than there are columns. `orders` are those that the file declares.
+    """
 
     cells: pd.DataFrame
     rewrite: Callable[[Edits, BinaryIO], None] | None = None
-    overlong: NDArray[np.bool_] | None = None
+    overlong: NDArray[np.bool_] | np.bool_ = np.False_
     orders: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
 
@@ -49,3 +52,8 @@ def filled_rows(cells: pd.DataFrame) -> NDArray[np.bool_]:
         if filled.all():
             break
     return filled
+
+
+def sample_of(cells: pd.DataFrame) -> pd.DataFrame:
+    """A few hundred rows from all over a table, which is enough to see what its columns hold."""
+    return cells.iloc[:: max(1, len(cells) // 300)]

@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import math
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,26 +31,28 @@ class TextFile:
     encoding: str
 
     def open(self) -> io.TextIOWrapper:
-        """The text exactly as it is, line ends and byte-order mark included, so that it can be written back."""
+        """The text with its own line ends and byte-order mark, so that it can be written back."""
         return io.TextIOWrapper(io.BytesIO(self.data), self.encoding, newline="")
 
 
 def read_text(path: Path, encoding: str | None) -> TextFile:
     data = path.read_bytes()
+    # Labels are not prose, so no text is too odd to be right; and what is valid UTF-8 is UTF-8.
     matches = charset_normalizer.from_bytes(
         data,
         cp_isolation=[encoding] if encoding else _USUAL_ENCODINGS,
-        threshold=1.0,
+        threshold=math.inf,
         preemptive_behaviour=False,
     )
-    match = next((match for match in matches if "utf_8" in match.could_be_from_charset), matches.best())
-    if match is None or "\0" in str(match)[:1000]:
+    texts = [match for match in matches if str(match).count("\0", 0, 1000) < min(len(data), 1000) / 10 + 1]
+    match = min(texts, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
+    if match is None:
         raise Question(
             f"{path.name} is not text in {encoding or 'a usual encoding'}. "
             "Check that it is the label file, then save it as UTF-8 or name its encoding with --encoding.",
             "encoding",
         )
-    codec = match.encoding
+    codec = "utf_8" if "utf_8" in match.could_be_from_charset else match.encoding
     if re.fullmatch("utf_(16|32)", codec):
         codec += "_le" if data.startswith(codecs.BOM_LE) else "_be"
     return TextFile(data, codec)

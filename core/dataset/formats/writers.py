@@ -1,4 +1,4 @@
-"""Writing a table as CSV, Excel, Parquet or JSON Lines, a column at a time so that half a million rows take seconds."""
+"""Writing a table as CSV, Excel, Parquet or JSON Lines, a column at a time for speed."""
 
 import zipfile
 from collections.abc import Callable, Iterator
@@ -18,7 +18,10 @@ _SCHEMAS = "http://schemas.openxmlformats.org"
 _SHEET_SCHEMA = f"{_SCHEMAS}/spreadsheetml/2006/main"
 _RELATIONS = f"{_SCHEMAS}/officeDocument/2006/relationships"
 _SHEET_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml"
-_LINK = f'<Relationships xmlns="{_SCHEMAS}/package/2006/relationships"><Relationship Id="rId1" Type="{_RELATIONS}/'
+_LINK = (
+    f'<Relationships xmlns="{_SCHEMAS}/package/2006/relationships">'
+    f'<Relationship Id="rId1" Type="{_RELATIONS}/'
+)
 _WORKBOOK_PARTS = {
     "[Content_Types].xml": f'<Types xmlns="{_SCHEMAS}/package/2006/content-types">'
     '<Default Extension="rels" ContentType="application/vnd.openxmlformats-package.relationships+xml"/>'
@@ -65,7 +68,7 @@ def _write_json_lines(rows: pd.DataFrame, out: BinaryIO) -> None:
 
 
 def _write_excel(rows: pd.DataFrame, out: BinaryIO) -> None:
-    """The sheet's XML is written directly: the libraries go cell by cell, and take minutes on a large audit."""
+    """The sheet's XML is written directly: the libraries go cell by cell, which is slow at this size."""
     if len(rows) > _EXCEL_ROWS:
         raise AuditError(
             f"An Excel sheet holds at most {_EXCEL_ROWS:,} rows. Export to CSV or Parquet instead."
