@@ -1,4 +1,8 @@
-"""The map: a round's embedding and centroids in two dimensions. UMAP is imported only when it runs."""
+"""The map: a round's embedding and centroids in two dimensions.
+
+UMAP is imported only when it runs. Its first run on a machine compiles for most of a minute; numba
+then keeps the result beside the package, or in the user's cache folder if that is read-only.
+"""
 
 import warnings
 from dataclasses import dataclass
@@ -9,12 +13,11 @@ LANDMARKS = 5000
 NEIGHBOURS = 15
 MIN_ROWS_FOR_UMAP = 2 * NEIGHBOURS
 EPOCHS = 200
+SMOOTHING_STEPS = 2
+SEARCH_SLACK = 2.0
+"""The k-d tree may stop early by this much. On a SOL embedding it still finds nearly every neighbour."""
 RADIUS = 5.0
-"""The root mean square distance from the centre that UMAP's maps roughly have."""
-
-ANCHORS_PER_POINT = 5
-ANCHORS_PER_CENTROID = 30
-ROWS_PER_SEARCH = 1024
+"""Every map's root mean square distance from its centre."""
 
 
 @dataclass(frozen=True)
@@ -36,14 +39,8 @@ def provisional_layout(
     landmarks = _landmarks(embedding)
     if len(landmarks) == 0:
         return Layout(np.full((len(embedding), 2), np.nan, "f4"), np.zeros((len(centroids), 2), "f4"), True)
-    sample = embedding[landmarks].astype(np.float32)
-    centre = sample.mean(axis=0)
-    variances, directions = np.linalg.eigh((sample - centre).T @ (sample - centre) / len(sample))
-    axes = np.zeros((embedding.shape[1], 2), np.float32)
-    axes[:, : embedding.shape[1]] = (
-        directions[:, ::-1][:, :2] * RADIUS / np.sqrt(variances[-2:].sum() + 1e-12)
-    )
-    return _oriented(Layout((embedding - centre) @ axes, (centroids - centre) @ axes, True), previous)
+    axes = _principal_axes(embedding[landmarks]) @ np.eye(embedding.shape[1], 2, dtype=np.float32)
+    return _oriented(Layout(embedding @ axes, centroids @ axes, provisional=True), previous)
 
 
 def umap_layout(
@@ -55,20 +52,22 @@ def umap_layout(
     """
     flat = provisional_layout(embedding, centroids, previous)
     landmarks = _landmarks(embedding)
-    if len(landmarks) < MIN_ROWS_FOR_UMAP:
+    if len(landmarks) < MIN_ROWS_FOR_UMAP or not np.ptp(embedding[landmarks], axis=0).any():
         return Layout(flat.points, flat.centroids)
-    anchors = embedding[landmarks].astype(np.float32)
+    axes = _principal_axes(embedding[landmarks])  # A k-d tree is quickest along them.
+    vectors, centres = embedding @ axes, centroids @ axes
+    anchors = vectors[landmarks]
+
     start, resumed = flat.points[landmarks], False
     if previous is not None and (known := np.isfinite(previous[landmarks, 0])).sum() >= MIN_ROWS_FOR_UMAP:
-        start, resumed = previous[landmarks].astype(np.float32), True
-        start[~known] = _placed(anchors[~known], anchors[known], start[known], ANCHORS_PER_POINT)
+        start, resumed = previous[landmarks], True
+        start[~known] = _placed(anchors[~known], anchors[known], start[known])
     places = _umap(anchors, start, resumed, seed)
 
+    usable = np.isfinite(vectors[:, 0])
     points = np.full((len(embedding), 2), np.nan, np.float32)
-    others = np.setdiff1d(np.flatnonzero(np.isfinite(embedding).all(axis=1)), landmarks)
-    points[landmarks] = places
-    points[others] = _placed(embedding[others], anchors, places, ANCHORS_PER_POINT)
-    return _oriented(Layout(points, _placed(centroids, anchors, places, ANCHORS_PER_CENTROID)), previous)
+    points[usable] = places if usable.sum() == len(anchors) else _spread(vectors[usable], anchors, places)
+    return _oriented(Layout(points, _placed(centres, anchors, places)), previous)
 
 
 def _landmarks(embedding: np.ndarray) -> np.ndarray:
@@ -78,10 +77,15 @@ def _landmarks(embedding: np.ndarray) -> np.ndarray:
     return np.sort(usable[np.argsort(lots[usable])[:LANDMARKS]])
 
 
+def _principal_axes(vectors: np.ndarray) -> np.ndarray:
+    """Columns, the widest first."""
+    centred = vectors - vectors.mean(axis=0, dtype=np.float64)
+    return np.linalg.eigh(centred.T @ centred)[1][:, ::-1].astype(np.float32)
+
+
 def _umap(vectors: np.ndarray, start: np.ndarray, resumed: bool, seed: int) -> np.ndarray:
     from umap import UMAP
 
-    neighbours, distances = _nearest(vectors, vectors, NEIGHBOURS)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # It warns that a seed and given neighbours rule out other features.
         return UMAP(
@@ -90,43 +94,48 @@ def _umap(vectors: np.ndarray, start: np.ndarray, resumed: bool, seed: int) -> n
             n_epochs=EPOCHS,
             learning_rate=0.1 if resumed else 1.0,
             init=start,
-            precomputed_knn=(neighbours, distances),
+            precomputed_knn=_nearest(vectors, vectors, slack=0),
             force_approximation_algorithm=True,
             random_state=seed,
         ).fit_transform(vectors)
 
 
-def _nearest(queries: np.ndarray, anchors: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+def _nearest(queries: np.ndarray, anchors: np.ndarray, slack: float) -> tuple[np.ndarray, np.ndarray]:
     """Each query's nearest anchors and their distances, nearest first."""
-    from sklearn.neighbors import NearestNeighbors
+    from scipy.spatial import KDTree
 
-    distances, indices = (
-        NearestNeighbors(n_neighbors=count, algorithm="brute")
-        .fit(anchors)
-        .kneighbors(queries.astype(np.float32))
-    )
+    distances, indices = KDTree(anchors, leafsize=32).query(queries, NEIGHBOURS, eps=slack, workers=-1)
     return indices, distances.astype(np.float32)
 
 
-def _placed(vectors: np.ndarray, anchors: np.ndarray, places: np.ndarray, count: int) -> np.ndarray:
-    """Where on the map these vectors belong, given the places of the anchors nearest to each."""
-    if len(vectors) == 0:
-        return np.empty((0, 2), np.float32)
-    indices, distances = _nearest(vectors, anchors, count)
-    weights = 1 / (distances**2 + 1e-12)
+def _placed(vectors: np.ndarray, anchors: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """Where on the map these vectors belong: amid the places of the anchors nearest to each."""
+    indices, distances = _nearest(vectors, anchors, SEARCH_SLACK)
+    weights = ((distances[:, :1] + 1e-12) / (distances + 1e-12)) ** 6
     return np.einsum("nk,nkd->nd", weights / weights.sum(axis=1, keepdims=True), places[indices])
 
 
+def _spread(vectors: np.ndarray, anchors: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """Every row placed among the anchors, then drawn toward its own neighbours among all rows."""
+    points = _placed(vectors, anchors, places)
+    neighbours = _nearest(vectors, vectors, SEARCH_SLACK)[0]
+    for _ in range(SMOOTHING_STEPS):
+        points = points[neighbours].mean(axis=1)
+    return points
+
+
 def _oriented(layout: Layout, previous: np.ndarray | None) -> Layout:
-    """The layout moved and turned onto `previous`; without one, so that rank grows from left to right."""
-    shared = np.isfinite(layout.points[:, 0]) & (previous is not None and np.isfinite(previous[:, 0]))
-    if previous is not None and shared.sum() >= 3:
+    """The layout at the usual size, turned onto `previous`, or else so that rank grows from left to right."""
+    usable = np.isfinite(layout.points[:, 0])
+    if previous is not None and (shared := usable & np.isfinite(previous[:, 0])).sum() >= 3:
         source, target = layout.points[shared], previous[shared]
     else:
         source, target = layout.centroids, np.outer(np.linspace(-1, 1, len(layout.centroids)), [1, 0])
-    left, _, right = np.linalg.svd((source - source.mean(axis=0)).T @ (target - target.mean(axis=0)))
-
-    def moved(places: np.ndarray) -> np.ndarray:
-        return ((places - source.mean(axis=0)) @ left @ right + target.mean(axis=0)).astype(np.float32)
-
-    return Layout(moved(layout.points), moved(layout.centroids), layout.provisional)
+    origin, destination = source.mean(axis=0, dtype=float), target.mean(axis=0, dtype=float)
+    left, _, right = np.linalg.svd((source - origin).T @ (target - destination))
+    turn = left @ right * RADIUS / (np.linalg.norm(layout.points[usable].std(axis=0, dtype=float)) or 1.0)
+    points, centroids = (
+        ((places - origin) @ turn + destination).astype(np.float32)
+        for places in (layout.points, layout.centroids)
+    )
+    return Layout(points, centroids, layout.provisional)
