@@ -26,7 +26,7 @@ SECTIONS = {
         "raters": ("Raters", "group"),
         "set_aside": ("Set aside", "hide_image"),
     },
-    "Share": {
+    "Share and teach": {
         "export": ("Export", "download"),
         "lab": ("Lab", "science"),
     },

@@ -18,10 +18,7 @@ def show_page() -> None:
     st.set_page_config(page_icon=icon, layout="wide", initial_sidebar_state=SIDEBAR_PIXELS)
     st.logo(icon)
     st.html(ASSETS / "shell.css")
-    sections = {
-        title: [navigation.page(name) for name in names if (navigation.PAGES_FOLDER / f"{name}.py").exists()]
-        for title, names in navigation.SECTIONS.items()
-    }
+    sections = {title: list(map(navigation.page, names)) for title, names in navigation.SECTIONS.items()}
     sections[""].append(st.Page(_home, default=True, visibility="hidden"))
     page = st.navigation(sections, expanded=True)
     st.set_page_config(page_title=f"{page.title} · Ordinal Audit")

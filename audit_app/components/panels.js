@@ -22,7 +22,7 @@ export default function ({ parentElement, data, setTriggerValue }) {
     const options = { ...data, signal: removed.signal, go, keyTarget: data.compact ? null : window };
     const node = parentElement.appendChild(PANELS[data.panel](httpTransport(data.api), options));
     node.classList.toggle("whole-page", !data.compact);
-    if (data.height) node.style.setProperty("--panel-height", `${data.height}px`);
+    if (data.height) node.style.setProperty("--panel-height", data.height);
     parentElement.mounted = { wanted, remove: () => (removed.abort(), node.remove(), delete parentElement.mounted) };
   }
   return () => parentElement.mounted?.remove();

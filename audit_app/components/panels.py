@@ -18,10 +18,11 @@ def gallery(audit: Audit, subset: str | None = None) -> None:
     _mount(audit, "gallery", {"panel": "gallery", "subset": subset, "title": title})
 
 
-def small_gallery(audit: Audit, audit_ids: ArrayLike, title: str, height: int = 560) -> None:
-    """A gallery of these images that fits a narrow column. `title` is plain text."""
+def small_gallery(audit: Audit, audit_ids: ArrayLike, title: str, height: int | str = 560) -> None:
+    """A gallery of these images that fits a narrow column. `height` is in pixels, or a CSS length."""
     subset = subsets.remember(audit.uid, audit_ids, title)
-    data = {"panel": "gallery", "subset": subset, "title": title, "compact": True, "height": height}
+    length = height if isinstance(height, str) else f"{height}px"
+    data = {"panel": "gallery", "subset": subset, "title": title, "compact": True, "height": length}
     _mount(audit, "small_gallery", data)
 
 

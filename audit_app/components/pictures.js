@@ -2,6 +2,7 @@
 import { el, icon } from "./dom.js";
 
 export const SIZES = { thumbnail: 256, card: 768, zoom: 4096 };
+export const PATIENCE_MILLISECONDS = 150;
 const IMAGES_KEPT = 400;
 
 export class Pictures {
@@ -25,16 +26,21 @@ export class Pictures {
     return Boolean(this.#loads.get(`${auditId}/${size}`)?.image);
   }
 
-  /** A box that shows `item`'s image, at once if it has been fetched. */
-  show(item, size) {
+  /** A box that shows `item`'s image. A `patient` one isn't fetched if it leaves the screen at once. */
+  show(item, size, { patient = false } = {}) {
     const box = el(".picture");
+    if (!patient || this.has(item.id, size)) this.#fill(box, item, size);
+    else setTimeout(() => box.isConnected && this.#fill(box, item, size), PATIENCE_MILLISECONDS);
+    return box;
+  }
+
+  #fill(box, item, size) {
     const showMissing = () => box.append(icon("image"));
     const place = (image) => box.append(image.isConnected ? image.cloneNode() : image);
     const load = item.hasImage ? this.load(item.id, size) : null;
     if (!load) showMissing();
     else if (load.image) place(load.image);
     else load.done.then(() => (load.image ? place(load.image) : showMissing()));
-    return box;
   }
 
   #fetch(auditId, size, onFailure) {

@@ -1,5 +1,6 @@
 """Cards: everything needed to judge one image."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -9,11 +10,13 @@ from core.findings import wording
 from core.findings.inputs import Bools, Ints, Verdict
 from core.findings.queue import next_reviews
 from core.review.axis import bar_heights
-from core.review.ladder import Examples, rungs_across, rungs_between
+from core.review.ladder import Examples, rungs_between
 from core.review.tiles import Json, tiles
 from core.workspace.snapshot import Snapshot
 
 RELATIVES_SHOWN = 6
+MOST_BARRED = 200
+"""Relatives are kept off the ladder, unless a group is so large that it is a site rather than a person."""
 
 
 def upcoming(snapshot: Snapshot, count: int, taken: Ints) -> tuple[Ints, Bools]:
@@ -42,16 +45,21 @@ def cards(snapshot: Snapshot, examples: Examples, audit_ids: Ints, checks: Bools
     for card, check, bars, own_copies, mates in zip(made, checks, heights, copies, group_mates, strict=True):
         audit_id, given = card["id"], card["given"]["value"]
         relatives = np.concatenate([own_copies, np.setdiff1d(mates, own_copies, assume_unique=True)])
-        estimate = float(scale.snap(looks[audit_id]))
-        other = card["suggested"]["value"] if card["changes"] else estimate
-        ladders = {"ladder": rungs_between(scale, given, other), "blindLadder": rungs_across(scale, given)}
-        for name, rungs in ladders.items():
-            chosen = examples.like(audit_id, rungs, barred=relatives) if card["hasImage"] else []
-            card[name] = [{"id": example, "role": _role(rung, card)} for rung, example in chosen]
+        other = card["suggested"]["value"] if card["changes"] else float(scale.snap(looks[audit_id]))
+        # A blind card's ladder lies around the given label, so that it betrays no suggestion.
+        for name, toward in (("ladder", other), ("blindLadder", given)):
+            rungs = rungs_between(scale, given, toward)
+            chosen = (
+                examples.like(audit_id, rungs, barred=relatives[:MOST_BARRED]) if card["hasImage"] else []
+            )
+            card[name] = [
+                {"id": example, "role": _role(rung, card), "rung": place, "spare": example != on_rung[0]}
+                for place, (rung, on_rung) in enumerate(zip(rungs.tolist(), chosen, strict=False))
+                for example in on_rung
+            ]
         card |= {
             "check": bool(check),
             "reason": wording.reason(snapshot.scores, audit_id, scale),
-            "estimate": estimate,
             "bars": bars.tolist(),
             "solRule": _sol_rule(snapshot, audit_id),
             "relatives": [
@@ -68,7 +76,10 @@ def cards(snapshot: Snapshot, examples: Examples, audit_ids: Ints, checks: Bools
 
 
 def _role(rung: float, card: Json) -> str:
-    return next((role for role in ("given", "suggested") if np.isclose(rung, card[role]["value"])), "")
+    return next(
+        (role for role in ("given", "suggested") if math.isclose(rung, card[role]["value"], abs_tol=1e-12)),
+        "",
+    )
 
 
 def _sol_rule(snapshot: Snapshot, audit_id: int) -> str | None:
@@ -78,7 +89,8 @@ def _sol_rule(snapshot: Snapshot, audit_id: int) -> str | None:
         return None
     if not snapshot.result.sol_outlier[audit_id]:
         return ""
-    return snapshot.scale.format(refined) if snapshot.scale.words else f"{refined:.3g}"
+    scale = snapshot.scale
+    return replace(scale, step=scale.step / 10).show(refined)  # It moves labels by parts of a step.
 
 
 def _sharing(keys: pd.Series, audit_ids: Ints, alone: object) -> list[Ints]:

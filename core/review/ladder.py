@@ -1,6 +1,7 @@
 """The ladder: trusted look-alikes along the scale. People compare far better than they estimate."""
 
 from dataclasses import dataclass
+from itertools import islice
 from typing import Self
 
 import numpy as np
@@ -9,10 +10,12 @@ from core.dataset.scale import Scale
 from core.findings.inputs import Bools, Floats, Ints
 
 RUNGS = 5
+PER_RUNG = 2
 KEPT_PER_RANK = 200
 MOST_CANDIDATES = 400
 VERIFIED_BONUS = 0.25
-LIKENESS_WEIGHT = 1.5
+LIKENESS_WEIGHT = 3
+OFF_RUNG_WEIGHT = 8
 
 
 def rungs_between(scale: Scale, given: float, other: float) -> Floats:
@@ -24,19 +27,9 @@ def rungs_between(scale: Scale, given: float, other: float) -> Floats:
         return codes[_extended(inner, 1 if end >= start else -1, 0, len(codes) - 1).astype(int)]
     gap = other - given
     steps = int(np.clip(round(abs(gap) / (scale.tolerance / 2)), gap != 0, RUNGS - 2))
-    beyond = np.copysign(np.clip(abs(gap) / max(steps, 1), scale.tolerance / 2, scale.tolerance), gap)
+    spacing = np.clip(abs(gap) / steps, scale.tolerance / 2, scale.tolerance) if steps else scale.tolerance
+    beyond = np.copysign(spacing, gap)
     return _extended(np.linspace(given, other, steps + 1), beyond, scale.low, scale.high)
-
-
-def rungs_across(scale: Scale, given: float) -> Floats:
-    """Rising values over the whole scale, the given label among them. They betray no suggestion."""
-    if scale.codes:
-        spread = np.array(scale.codes)[np.linspace(0, len(scale.codes) - 1, RUNGS).round().astype(int)]
-    else:
-        spread = scale.snap(scale.low + (scale.high - scale.low) * np.linspace(0.1, 0.9, RUNGS))
-    rungs = np.unique(spread)
-    rungs[np.abs(rungs - given).argmin()] = given
-    return rungs
 
 
 def _extended(inner: Floats, step: float, low: float, high: float) -> Floats:
@@ -83,25 +76,24 @@ class Examples:
         likeness = _unit(appearance[ids] - powers @ direction)
         return cls(ids, labels[ids], doubt[kept], likeness, appearance, looks, direction, scale)
 
-    def like(self, audit_id: int, rungs: Floats, barred: Ints) -> list[tuple[float, int]]:
-        """For each rung that has one, the example most like this image: (rung, its audit id)."""
+    def like(self, audit_id: int, rungs: Floats, barred: Ints) -> list[list[int]]:
+        """For each rung, the audit ids of the examples most like this image. None is used twice."""
         own = self.appearance[audit_id] - _powers(self.scale, self.looks[[audit_id]]) @ self.rank_direction
         own = _unit(own)[0]
         reach = 0 if self.scale.codes else self.scale.tolerance / 4
-        chosen: list[tuple[float, int]] = []
-        for rung in rungs:
-            first, last = (
-                self.labels.searchsorted(rung - reach),
-                self.labels.searchsorted(rung + reach, "right"),
-            )
-            near = np.arange(first, last, max(1, (last - first) // MOST_CANDIDATES))
+        firsts, lasts = (
+            self.labels.searchsorted(rungs - reach),
+            self.labels.searchsorted(rungs + reach, "right"),
+        )
+        taken = {audit_id, *barred.tolist()}
+        chosen = []
+        for rung, first, last in zip(rungs, firsts, lasts, strict=True):
+            near = slice(first, last, max(1, (last - first) // MOST_CANDIDATES))
             off = np.abs(self.labels[near] - rung) / self.scale.tolerance
-            cost = self.doubt[near] + 4 * off - LIKENESS_WEIGHT * (self.likeness[near] @ own)
-            taken = {audit_id, *(other for _, other in chosen)}
-            for other in self.audit_ids[near[np.argsort(cost)]].tolist():
-                if other not in taken and other not in barred:
-                    chosen.append((float(rung), other))
-                    break
+            cost = self.doubt[near] + OFF_RUNG_WEIGHT * off - LIKENESS_WEIGHT * (self.likeness[near] @ own)
+            best_first = self.audit_ids[near][np.argsort(cost)].tolist()
+            chosen.append(list(islice((other for other in best_first if other not in taken), PER_RUNG)))
+            taken.update(chosen[-1])
         return chosen
 
 

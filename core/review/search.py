@@ -14,6 +14,7 @@ from core.workspace.records import ACTIONS
 from core.workspace.snapshot import Snapshot
 
 MOST_CHOICES = 50
+AS_GOOD_AS_CERTAIN = 0.99
 _NUMBER = r"\s*(-?\d+(?:\.\d+)?)\s*"
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
@@ -96,7 +97,7 @@ class Searcher:
         return self._columns[name]
 
     def find(self, snapshot: Snapshot, query: Query, among: Ints | None = None) -> Ints:
-        """The audit ids that match, in order. Ties go to the more suspect image."""
+        """The audit ids that match, in order. Ties go to the larger expected error."""
         given = snapshot.rows["value"].to_numpy()
         shift = snapshot.rows["suggested"].to_numpy() - given
         keep = _shown(snapshot.rows, query.show) & (snapshot.rows["position"].to_numpy() >= 0)
@@ -115,7 +116,7 @@ class Searcher:
         if query.column is not None and query.cell:
             keep &= self.column(query.column).matching(query.cell)
         found = np.flatnonzero(keep)
-        suspicion = -snapshot.rows["p_wrong"].to_numpy()[found]
+        suspicion = -snapshot.scores.expected_error[found]
         keys = self._sort_keys(snapshot, query.sort, shift)[found]
         return found[np.lexsort((suspicion, -keys if query.reverse else keys))]
 
@@ -123,7 +124,7 @@ class Searcher:
         rows = snapshot.rows
         match sort.partition(":"):
             case ("suspicion", _, _):
-                return -rows["p_wrong"].to_numpy()
+                return -np.minimum(rows["p_wrong"].to_numpy(), AS_GOOD_AS_CERTAIN)
             case ("error", _, _):
                 return -np.abs(shift)
             case ("direction", _, _):

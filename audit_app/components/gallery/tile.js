@@ -56,7 +56,7 @@ export class Tile {
         disabled: !this.allows(action),
         title: ACTION_HINTS[action],
         "aria-label": name,
-      }, icon(action))));
+      }, icon(action), el("span", {}, name))));
   }
 
   /** Swap the buttons for a field in which to choose the label. */

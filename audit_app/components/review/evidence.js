@@ -9,20 +9,18 @@ const SOL_RULE =
 const label = (role, caption, text) =>
   el(`.label.${role}`, { "data-long": text.length > 7 }, el(".eyebrow", {}, caption), el(".label-text.clip", { title: text }, text));
 
-export function chancePill(pWrong) {
+function chancePill(pWrong) {
   return el(`span.pill${pWrong > 0.5 ? ".alarm" : ""}`, { title: "The chance that the given label is wrong" }, `${percent(pWrong)} likely wrong`);
 }
 
 export function verdict(card, blind) {
   const given = label("given", "Given", card.given.text);
   if (blind) {
-    const why = card.check
-      ? "Drawn at random, to count the wrong labels that the model can't see."
-      : "You will see the suggestion once you have answered.";
     return el(".verdict", {},
       el(".row.labels", {}, given, icon("arrow"), label("muted", "Suggested", "?"), el(".spacer"),
         el("span.pill.info", {}, card.check ? "Random check" : "Blind")),
-      el("p.reason.clip", {}, "Is the given label right? ", el("span.muted", {}, why)));
+      el("p.reason", {}, "Is the given label right? Keep it, or set another."),
+      el("p.hint", {}, card.check && "Random checks count the wrong labels that the model can't see. ", "Its opinion follows your answer."));
   }
   const suggested = card.changes ? label("suggested", "Suggested", card.suggested.text) : label("muted", "Suggested", "no change");
   const solRule = card.solRule !== null && el("span.sol-rule.clip", { title: SOL_RULE }, `SOL's rule: ${card.solRule || "no change"}`);
@@ -36,25 +34,36 @@ function thumbnails(others, note, { pictures, onCompare, onPick, onSet }) {
   return others.map((other) =>
     button(".other", {
       "data-role": other.role,
-      "data-value": other.value,
+      "data-spare": other.spare,
+      style: other.column && `grid-area: ${other.spare ? 2 : 1} / ${other.column}`,
       title: `${other.name}\nClick to pick its label, double-click to set it`,
       onpointermove: (event) => (event.movementX || event.movementY) && onCompare(other),
       onpointerleave: () => onCompare(null),
       onclick: () => other.value !== null && onPick(other.value),
       ondblclick: onSet,
     },
-    pictures.show(other, SIZES.thumbnail),
+    pictures.show(other, SIZES.thumbnail, { patient: true }),
     el(".caption", {}, el("b.clip", {}, other.text),
       other.verified && el("span.verified", { title: "Verified by a person" }, icon("accept")),
       el("span.note.clip", {}, note(other)))));
 }
 
+/** Two examples a rung, or one where the image's relatives need the room. */
+export function ladderExamples(card, blind) {
+  return (blind ? card.blindLadder : card.ladder).filter(({ spare }) => !spare || !card.relatives.length);
+}
+
 export function ladder(card, blind, handlers) {
-  const rungs = blind ? card.blindLadder : card.ladder;
-  const roles = rungs.map((rung) => (blind && rung.role !== "given" ? { ...rung, role: "" } : rung));
+  const examples = ladderExamples(card, blind);
+  const rungs = [...new Set(examples.map(({ rung }) => rung))];
+  const placed = examples.map((example) => ({
+    ...example,
+    role: blind && example.role !== "given" ? "" : example.role,
+    column: rungs.indexOf(example.rung) + 1,
+  }));
   return rungs.length > 0 && el("section.ladder", {},
     el(".row", {}, el("h3", {}, "Trusted look-alikes"), el(".spacer"), el("span.hint", {}, "Point at one to compare")),
-    el(".rungs", {}, thumbnails(roles, (rung) => rung.role, handlers)));
+    el(".rungs", {}, thumbnails(placed, ({ role, spare }) => (spare ? "" : role), handlers)));
 }
 
 export function relatives(card, handlers) {

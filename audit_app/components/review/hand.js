@@ -1,5 +1,6 @@
 // The cards that the browser holds, so that the next one shows without asking the server.
-import { SIZES } from "../pictures.js";
+import { PATIENCE_MILLISECONDS, SIZES } from "../pictures.js";
+import { ladderExamples } from "./evidence.js";
 
 const FIRST_DEAL = 4;
 const FULL_HAND = 80; // Eight seconds at ten keys a second, which outlasts a restart of the server.
@@ -14,6 +15,7 @@ export class Hand extends EventTarget {
   scale = null;
   status = null;
   problem = "";
+  blindMode = false;
   /** Whether the server has nothing more to offer. */
   exhausted = false;
   /** What someone else has decided about the current card since it appeared. */
@@ -25,6 +27,7 @@ export class Hand extends EventTarget {
   #version = null;
   #refreshing = false;
   #pause = null;
+  #dwell = null;
 
   /** `auditIds` fixes which cards to go through; without it they come from the queue, after `first`. */
   constructor({ transport, outbox, pictures, signal, auditIds, first = [] }) {
@@ -117,6 +120,8 @@ export class Hand extends EventTarget {
     this.current = card ?? (next && this.#isReady(next) ? this.#ahead.shift() : null);
     this.decidedElsewhere = null;
     this.dispatchEvent(new Event("card"));
+    clearTimeout(this.#dwell);
+    this.#dwell = setTimeout(() => this.#preloadLadders(), 2 * PATIENCE_MILLISECONDS);
     this.#preload();
   }
 
@@ -130,8 +135,11 @@ export class Hand extends EventTarget {
       if (this.#loading.size >= PARALLEL_LOADS) break;
       if (!this.#isReady(card) && !this.#loading.has(card.id)) this.#load(card);
     }
-    for (const card of this.current ? this.#ahead.slice(0, SETTLED) : []) {
-      const others = [...(card.check ? card.blindLadder : card.ladder), ...card.relatives];
+  }
+
+  #preloadLadders() {
+    for (const card of this.#ahead.slice(0, SETTLED)) {
+      const others = [...ladderExamples(card, card.check || this.blindMode), ...card.relatives];
       for (const other of others) if (other.hasImage) this.pictures.load(other.id, SIZES.thumbnail);
     }
   }

@@ -18,7 +18,6 @@ const BLIND_SETTING = "ordinal-audit:blind";
 const ARROWS = { ArrowLeft: [-1, false], ArrowRight: [1, false], ArrowDown: [-1, true], ArrowUp: [1, true] };
 
 export class ReviewPanel {
-  #blindMode = localStorage.getItem(BLIND_SETTING) === "true";
   #notices = new Notices();
   #standing = el(".row.standing");
   #body = el(".review-body");
@@ -38,6 +37,7 @@ export class ReviewPanel {
     this.played = played;
     this.stage = new Stage(this.pictures);
     this.hand = new Hand({ transport, outbox: this.outbox, pictures: this.pictures, signal, auditIds, first });
+    this.hand.blindMode = localStorage.getItem(BLIND_SETTING) === "true";
     this.blindButton = button(".quiet", { onclick: () => this.#toggleBlind(), title: "Hide suggestions until you have answered (B)" }, icon("blind"), "Blind");
     const header = el("header.row", {},
       el("h1", {}, "Review"), this.#standing, el(".spacer"), saveState(this.outbox, signal), this.blindButton,
@@ -56,7 +56,7 @@ export class ReviewPanel {
   }
 
   get #blind() {
-    return this.#blindMode || this.hand.current.check;
+    return this.hand.blindMode || this.hand.current.check;
   }
 
   #onKey(key, event) {
@@ -119,8 +119,8 @@ export class ReviewPanel {
   }
 
   #toggleBlind() {
-    this.#blindMode = !this.#blindMode;
-    localStorage.setItem(BLIND_SETTING, this.#blindMode);
+    this.hand.blindMode = !this.hand.blindMode;
+    localStorage.setItem(BLIND_SETTING, this.hand.blindMode);
     this.#showCard();
   }
 
@@ -148,7 +148,7 @@ export class ReviewPanel {
     const card = this.hand.current;
     const hadFocus = this.node.matches(":focus-within");
     this.#confirming = null;
-    this.blindButton.setAttribute("aria-pressed", this.#blindMode);
+    this.blindButton.setAttribute("aria-pressed", this.hand.blindMode);
     fill(this.#body, card ? this.#cardView(card) : this.#waitingView());
     fill(this.#strip, reveal(this.played.at(-1), this.pictures, () => this.#undo()));
     if (hadFocus && !this.node.matches(":focus-within")) this.node.focus({ preventScroll: true });
@@ -187,7 +187,7 @@ export class ReviewPanel {
         el(".evidence", {}, verdict(card, blind), drawn.node, ladder(card, blind, handlers), relatives(card, handlers))),
       el(".row.actions", {},
         action("accept", "A", blind || !card.changes ? ".wide" : ".wide.primary", "Accept", !blind && ` ${card.suggested.text}`),
-        action("reject", "K", blind || !card.changes ? ".wide.primary" : ".wide", `Keep ${card.given.text}`),
+        action("reject", "K", blind || card.changes ? ".wide" : ".wide.primary", `Keep ${card.given.text}`),
         el(".setter", {}, stepper(-1, "left"), this.#picker.field, stepper(1, "right"), setButton),
         action("exclude", "X", "", "Exclude"),
         action("unsure", "U", "", "Unsure")),

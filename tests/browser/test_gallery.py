@@ -1,0 +1,89 @@
+"""Many images at a time: tiles, filters, selection and bulk decisions."""
+
+from playwright.sync_api import expect
+
+from tests.browser.reviewer import CARD, standing, wait_until_saved
+
+
+def tile_ids(page) -> list[int]:
+    return page.locator(".tile").evaluate_all("(tiles) => tiles.map((tile) => Number(tile.dataset.auditId))")
+
+
+def test_tiles_take_every_decision_and_undo(visit, sample_audit):
+    page = visit(sample_audit, "gallery")
+    tiles = page.locator(".tile")
+    for place, name in enumerate(["Accept", "Keep", "Exclude", "Unsure", "Set"]):
+        tiles.nth(place).get_by_role("button", name=name).click()
+    page.keyboard.type("5\n")
+    expect(tiles.nth(4)).to_contain_text("Set to 5")
+    tiles.nth(3).get_by_role("button", name="Undo").click()
+    for key in ("ArrowRight", "ArrowDown", "k", "x", "z", "Enter"):
+        page.keyboard.press(key)
+    ids = tile_ids(page)
+    expect(page.locator(CARD)).to_have_attribute("data-current-audit-id", str(ids[7]))
+    page.keyboard.press("u")
+    page.keyboard.press("Escape")
+    expect(tiles.nth(7)).to_have_attribute("data-decision", "unsure")
+    wait_until_saved(page)
+    decided = {0: "accept", 1: "reject", 2: "exclude", 4: "set", 6: "reject", 7: "unsure"}
+    assert standing(sample_audit) == [(ids[place], action) for place, action in decided.items()]
+
+    page.get_by_label("Show", exact=True).select_option("Excluded")
+    expect(tiles).to_have_count(1)
+    page.reload()
+    expect(tiles).to_have_count(1)
+    tiles.get_by_role("button", name="Undo").click()
+    expect(tiles).to_have_attribute("data-decision", "")
+    assert (ids[2], "exclude") not in standing(sample_audit)
+
+
+def test_filters_and_scrolling_reach_every_match(visit, sample_audit):
+    snapshot = sample_audit.snapshot()
+    farm = snapshot.table["farm"][0]
+    wanted = snapshot.rows[(snapshot.table["farm"] == farm) & (snapshot.rows["value"] >= 3)]
+    page = visit(sample_audit, "gallery")
+    page.get_by_label("Show", exact=True).select_option("All images")
+    page.get_by_label("Sort").select_option("By file name")
+    page.get_by_role("button", name="Filters").click()
+    page.get_by_label("Given from").select_option("3")
+    page.get_by_label("Column").select_option("farm")
+    page.get_by_label("Cell").fill(farm)
+    expect(page.locator(".total")).to_have_text(f"{len(wanted)} images")
+    while (shown := len(tile_ids(page))) < len(wanted):
+        page.locator(".tile").last.scroll_into_view_if_needed()
+        page.locator(".tile").nth(shown).wait_for()
+    assert tile_ids(page) == wanted.sort_values("path")["audit_id"].tolist()
+
+    page.get_by_label("File name").fill("ak")
+    expect(page.get_by_text("No image matches")).to_be_visible()
+    assert sample_audit.revision == 0
+
+
+def test_bulk_accept_is_previewed_unverified_and_undone_in_one_step(visit, sample_audit):
+    scores = sample_audit.snapshot().scores
+    sure = scores.flagged & (scores.suggested != scores.given) & (1 - scores.p_suggested_wrong >= 0.6)
+    page = visit(sample_audit, "gallery")
+    page.get_by_role("button", name="Accept in bulk").click()
+    page.get_by_label("Confidence").fill("60")
+    confirm = page.get_by_role("button", name=f"Accept {sure.sum()} images")
+    expect(confirm).to_be_enabled()
+    mistakes = float(page.locator("[data-figure=mistakes] b").inner_text())
+    assert abs(mistakes - scores.p_suggested_wrong[sure].sum()) <= 0.5
+    assert sample_audit.revision == 0
+
+    confirm.click()
+    expect(page.locator(".tile[data-decision=accept]").first).to_contain_text("in bulk")
+    rows = sample_audit.snapshot().rows
+    assert (rows["changed"] == sure).all() and not rows["verified"].any()
+    page.keyboard.press("z")
+    expect(page.locator(".tile[data-decision=accept]")).to_have_count(0)
+    assert standing(sample_audit) == []
+
+    page.get_by_label("Select", exact=True).nth(1).click()
+    page.locator(".tile-image").nth(4).click(modifiers=["Shift"])
+    page.locator(".tile-image").nth(2).click()
+    page.get_by_role("button", name="Exclude selected").click()
+    page.get_by_role("button", name="Exclude 3 images").click()
+    expect(page.locator(".tile[data-decision=exclude]")).to_have_count(3)
+    excluded = sample_audit.snapshot().rows.query("action == 'exclude'")["audit_id"]
+    assert set(excluded) == {tile_ids(page)[place] for place in (1, 3, 4)}

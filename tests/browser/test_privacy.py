@@ -1,0 +1,71 @@
+"""The server answers only its own pages on this machine, and serves only the data set's images."""
+
+import io
+import json
+from http.client import HTTPConnection
+
+import pytest
+from PIL import Image
+
+from audit_app import workspaces
+
+SOCKET = {
+    "Connection": "Upgrade",
+    "Upgrade": "websocket",
+    "Sec-WebSocket-Version": "13",
+    "Sec-WebSocket-Key": "AAAAAAAAAAAAAAAAAAAAAA==",
+}
+
+
+@pytest.fixture
+def ask(server):
+    def request(path, headers=None, body=None):
+        connection = HTTPConnection("127.0.0.1", server.port)
+        connection.request("POST" if body else "GET", path, body, headers or {})
+        response = connection.getresponse()
+        content = response.read()
+        connection.close()
+        return response.status, content
+
+    return request
+
+
+def test_it_listens_on_loopback_and_sends_no_statistics(server, visit, audit):
+    assert "URL: http://127.0.0.1:" in server.log.read_text()
+    assert "Network URL" not in server.log.read_text()
+    visit(audit, "review").get_by_role("button", name="Keep").wait_for()  # `context` watches for requests.
+
+
+def test_foreign_hosts_and_other_sites_are_refused(ask, server, sample_audit):
+    api = f"/api/{workspaces.token(sample_audit)}"
+    decision = json.dumps({"operations": [{"id": "1", "auditId": 0, "action": "exclude", "session": ""}]})
+    strangers = [
+        {"Host": f"rebound.invalid:{server.port}"},
+        {"Host": "localhost.rebound.invalid"},
+        {"Origin": "http://other.invalid"},
+        {"Origin": "http://127.0.0.1:1"},
+        {"Origin": "null"},
+        {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Mode": "no-cors"},
+    ]
+    for headers in strangers:
+        assert ask("/", headers)[0] == 403
+        assert ask(f"{api}/image/0", headers)[0] == 403
+        assert ask(f"{api}/save", headers, decision)[0] == 403
+        assert ask("/_stcore/stream", headers | SOCKET)[0] == 403
+    assert sample_audit.revision == 0
+
+    assert ask("/", {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Mode": "navigate"})[0] == 200
+    assert ask("/_stcore/stream", {"Origin": server.url} | SOCKET)[0] == 101
+    assert ask(f"{api}/save", {"Origin": server.url}, decision)[0] == 200
+    assert sample_audit.revision == 1
+
+
+def test_only_the_data_sets_images_are_served(ask, sample_audit):
+    api = f"/api/{workspaces.token(sample_audit)}"
+    status, jpeg = ask(f"{api}/image/599?size=40")
+    assert status == 200 and max(Image.open(io.BytesIO(jpeg)).size) == 40
+    for path in (f"{api}/image/600", f"{api}/image/{10**30}", f"{api}0/image/0", "/api/nothing/image/0"):
+        assert ask(path)[0] == 404
+    assert ask(f"{api}/image/0?size=large")[0] == 400
+    for path in (f"{api}/image/-1", f"{api}/image/..%2Fworkspace.sqlite", "/app/static/workspace.sqlite"):
+        assert not ask(path)[1].startswith((b"\xff\xd8", b"SQLite"))

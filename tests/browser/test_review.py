@@ -1,0 +1,151 @@
+"""One image at a time: keys, buttons, blind cards, undo, and nothing lost."""
+
+from playwright.sync_api import expect
+
+from tests.browser.reviewer import CARD, Reviewer, standing, wait_until_saved
+from tests.browser.server import Server, wait_until
+
+
+def test_keys_and_buttons_decide_on_the_card_shown(page, visit, sample_audit):
+    reviewer = Reviewer(page)
+    visit(sample_audit, "review")
+    suggested = page.locator(".label.suggested .label-text").inner_text()
+    expect(page.locator(".ladder [data-role=given] img").first).to_be_visible()
+    expect(page.locator(".ladder [data-role=suggested] img").first).to_be_visible()
+    assert page.locator(".reveal").bounding_box()["y"] + 44 <= 720
+    main = page.get_by_test_id("stMain")
+    assert main.evaluate("(main) => main.scrollHeight <= main.clientHeight")
+
+    meant = [
+        (reviewer.decide(key), action) for key, action in [("a", "accept"), ("K", "reject"), ("x", "exclude")]
+    ]
+    meant.append((reviewer.current, "set"))
+    page.keyboard.type("4\n")
+    meant.append((reviewer.current, "set"))
+    for key in ("2", "ArrowRight", "ArrowRight", "ArrowLeft", "Enter"):
+        page.keyboard.press(key)
+    meant.append((reviewer.current, "set"))
+    page.get_by_label("New label").fill("7")
+    page.get_by_role("button", name="Higher").click()
+    page.get_by_role("button", name="Set", exact=True).click()
+    for name, action in [("Unsure", "unsure"), ("Keep", "reject"), ("Exclude", "exclude")]:
+        meant.append((reviewer.current, action))
+        page.locator(".actions").get_by_role("button", name=name).click()
+
+    wait_until_saved(page)
+    assert standing(sample_audit) == meant
+    labels = sample_audit.history()[::-1]["label"].tolist()
+    assert (labels[0], *labels[3:6]) == (suggested, "4", "3", "8")
+
+
+def test_slips_of_the_hand_decide_nothing(page, visit, sample_audit):
+    reviewer = Reviewer(page)
+    visit(sample_audit, "review")
+    first = reviewer.current
+    page.keyboard.press("Enter")
+    page.keyboard.press("Control+k")
+    page.keyboard.type("55\n")
+    expect(page.get_by_text("55 is outside the given labels")).to_be_visible()
+    page.keyboard.press("Escape")
+    page.keyboard.press("?")
+    expect(page.get_by_role("heading", name="Reviewing")).to_be_visible()
+    page.keyboard.press("k")
+    page.keyboard.press("Escape")
+    page.keyboard.press(" ")
+    expect(page.get_by_role("button", name="Zoom")).to_have_attribute("aria-pressed", "true")
+    assert reviewer.current == first
+
+    for _ in range(5):
+        page.keyboard.down("u")
+    wait_until_saved(page)
+    assert standing(sample_audit) == [(first, "unsure")]
+
+
+def test_blind_cards_hide_the_suggestion_until_answered(page, visit, sample_audit):
+    reviewer = Reviewer(page)
+    visit(sample_audit, "review")
+    first, suggested = reviewer.current, page.locator(".label.suggested .label-text").inner_text()
+    page.keyboard.press("b")
+    card = page.locator(CARD)
+    expect(card.locator(".suggested, .bar, [data-role=suggested]")).to_have_count(0)
+    expect(page.get_by_role("button", name="Accept")).to_be_disabled()
+    assert reviewer.decide("a") == reviewer.decide("k") == first
+    expect(page.locator(".reveal")).to_contain_text(f"suggested {suggested}")
+
+    page.keyboard.press("b")
+    for _ in range(30):
+        if card.get_attribute("data-blind") == "true":
+            break
+        reviewer.decide("u")
+    expect(card).to_contain_text("Random check")
+    expect(page.get_by_role("button", name="Accept")).to_be_disabled()
+    wait_until_saved(page)
+    assert standing(sample_audit)[0] == (first, "reject")
+
+
+def test_undo_walks_back_even_after_a_reload(page, visit, sample_audit):
+    reviewer = Reviewer(page)
+    visit(sample_audit, "review")
+    first, second, third = (reviewer.decide(key) for key in "kxu")
+    fourth = reviewer.current
+    page.reload()
+    assert reviewer.current == fourth
+    page.keyboard.press("z")
+    assert reviewer.current == third
+    page.get_by_role("button", name="Undo").click()
+    assert [reviewer.decide("k") for _ in range(3)] == [second, third, fourth]
+    wait_until_saved(page)
+    assert standing(sample_audit) == [(audit_id, "reject") for audit_id in (first, second, third, fourth)]
+
+
+def test_ten_keys_a_second_through_a_reload_a_restart_and_a_new_round(page, sample_audit, tmp_path):
+    server = Server(tmp_path, ["-w", str(sample_audit.folder)])
+    try:
+        reviewer = Reviewer(page)
+        page.goto(f"{server.url}/review")
+        page.locator(CARD).wait_for()
+        sample_audit.start_round()
+        reviewer.hammer("akxu" * 3)
+        page.route("**/save", lambda route: route.abort())
+        reviewer.hammer("ka")
+        page.locator(CARD).wait_for()
+        reviewer.hammer("k")
+        expect(page.locator("header .save-state")).to_contain_text("unsaved")
+        page.reload()
+        page.locator(CARD).wait_for()
+        reviewer.hammer("akxu")
+        page.unroute("**/save")
+
+        wait_until(
+            lambda: reviewer.hammer("k") or len(sample_audit.rounds()) == 2 or len(reviewer.meant) > 200
+        )
+        wait_until(lambda: len(sample_audit.rounds()) == 2, "the second round")
+        reviewer.hammer("akxu" * 2)
+        page.wait_for_load_state("networkidle")
+        server.kill()
+        before = len(reviewer.meant)
+        reviewer.hammer("kaxu" * 3)
+        assert len(reviewer.meant) > before
+        expect(page.locator("header .save-state")).to_contain_text("unsaved")
+        server.start()
+        wait_until(lambda: reviewer.hammer("ka") or len(reviewer.meant) > before + 30)
+        wait_until_saved(page)
+    finally:
+        server.kill()
+    assert standing(sample_audit) == reviewer.meant
+    assert len({audit_id for audit_id, _ in reviewer.meant}) == len(reviewer.meant)
+
+
+def test_two_tabs_notice_each_other(page, context, visit, sample_audit):
+    visit(sample_audit, "review")
+    contested = Reviewer(page).current
+    other = context.new_page()
+    other.goto(page.url)
+    assert Reviewer(other).decide("x") == contested
+
+    expect(page.get_by_role("alert")).to_contain_text("Just decided elsewhere: Excluded")
+    page.keyboard.press("k")
+    expect(page.get_by_text("You replaced a decision")).to_contain_text("Excluded")
+    page.get_by_role("button", name="Restore it").click()
+    wait_until_saved(page)
+    assert standing(sample_audit) == [(contested, "exclude")]
