@@ -3,8 +3,8 @@
     python -m benchmarks.reproduce DATA
 
 Each folder of DATA with a `clean.csv` (path, label and perhaps group) is one image set. Training and
-validation labels are damaged and test labels are clean. Weight decay and the epoch are chosen on the damaged
-validation labels, alike for every method.
+validation labels are damaged and test labels are clean. The feature noise and the epoch are chosen on the
+damaged validation labels, alike for every method.
 """
 
 import argparse
@@ -33,7 +33,7 @@ from core.training.labels import Labels
 from core.training.tuning_settings import PAPER_BACKBONE, TuneSettings
 
 EPOCHS = 20
-WEIGHT_DECAYS = (0.3, 5.0)
+FEATURE_NOISES = (0.1, 0.6)
 
 
 @dataclass(frozen=True)
@@ -92,12 +92,12 @@ def on_features(trial: Trial) -> list[dict[str, object]]:
     for contender in trial.contenders():
         epochs = (
             epoch
-            for decay in WEIGHT_DECAYS
+            for noise in FEATURE_NOISES
             for epoch in head_epochs(
                 trial.images.features,
                 scorer.labels,
                 scorer.folds,
-                replace(contender.settings, epochs=EPOCHS, weight_decay=decay, seed=trial.seed),
+                replace(contender.settings, epochs=EPOCHS, feature_noise=noise, seed=trial.seed),
                 contender.objective,
             )
             # Before this, a method has not yet done what sets it apart.
@@ -138,7 +138,7 @@ def tables(results: pd.DataFrame) -> Iterator[str]:
         table = cells.unstack(sort=False)
         if "label MAE after" in part and protocol == "sol":
             labels = by_cell[["label MAE before", "label MAE after"]].mean().loc["SOL"].map("{:.3f}".format)
-            table.loc["Label MAE, before → after SOL"] = labels.agg(" → ".join, axis=1)
+            table.loc["Label MAE, before → after SOL"] = labels.iloc[:, 0] + " → " + labels.iloc[:, 1]
         yield f"\n### {name}, {str(protocol).upper()}'s protocol: MAE / {second}\n"
         yield f"MAE varies by {by_cell['MAE'].std().median():.3f} between seeds (median deviation).\n"
         yield "| Method | " + " | ".join(table.columns) + " |\n|" + " --- |" * (len(table.columns) + 1)

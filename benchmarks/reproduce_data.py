@@ -52,12 +52,12 @@ class ImageSet:
 
 
 def _leading_components(features: NDArray[np.floating]) -> NDArray[np.float32]:
-    """Principal components, partly whitened. No label has a part in this."""
+    """Principal components of the standardised features. No label has a part in this."""
     values = torch.tensor(features, dtype=torch.float32)
     values = (values - values.mean(0)) / values.std(0).clamp(min=1e-6)
     torch.manual_seed(0)
     directions, strengths, _ = torch.svd_lowrank(values, min(COMPONENTS + 64, *values.shape))
-    components = (directions * strengths.sqrt())[:, :COMPONENTS]
+    components = (directions * strengths)[:, :COMPONENTS]
     return (components / components.square().mean().sqrt()).numpy()
 
 

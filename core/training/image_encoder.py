@@ -111,7 +111,7 @@ class ImageEncoder(Encoder):
 
     def forward(self, inputs: Tensor, draws: Tensor | None = None) -> Tensor:
         if draws is not None:
-            return (self.learning_features or self.features)(inputs[0], draws)[None]
+            return (self.learning_features or self.features)(inputs[0], draws[:, :4])[None]
         central = torch.full((inputs.shape[1], 4), 0.5, device=inputs.device)
         features = self.features(inputs[0], central)
         if self.both_ways:

@@ -8,9 +8,9 @@ from torch import Tensor, nn
 from core.training.objectives import OBJECTIVES, Objective
 from core.training.settings import TrainSettings
 
-DRAWS = 4
-"""Uniform random numbers per training image, for augmentation. They are drawn on the CPU from the seed, so
-every device trains on the same ones."""
+DRAWS = 5
+"""Uniform random numbers per training image: four for its crop and flip, one for its feature noise. They are
+drawn on the CPU from the seed, so every device trains on the same ones."""
 
 TUNED_WIDTH = 256
 """Features are scaled to the length of this many unit ones, so that one learning rate suits any width."""
@@ -21,6 +21,8 @@ class Heads(nn.Module):
 
     Shapes: (folds, images, features) -> (folds, networks, images, width).
     """
+
+    noise: Tensor
 
     def __init__(self, n_features: int, n_folds: int, objective: Objective) -> None:
         super().__init__()
@@ -38,8 +40,13 @@ class Heads(nn.Module):
         self.first.data[..., : self.sizes[0]] *= 0.1
         self.first_bias = start(1, sum(self.sizes), deviation=0.0)
         self.second = start(networks, settings.hidden, width, deviation=0.3 * max(settings.hidden, 1) ** -0.5)
+        # Looking noise up costs a fraction of drawing it.
+        bank = torch.randn(4096 if settings.feature_noise else 1, n_features, generator=random)
+        self.register_buffer("noise", settings.feature_noise * bank, persistent=False)
 
-    def forward(self, features: Tensor) -> Tensor:
+    def forward(self, features: Tensor, draws: Tensor | None = None) -> Tensor:
+        if draws is not None:
+            features = features + self.noise[(draws[:, -1] * len(self.noise)).long()]
         gain = (TUNED_WIDTH / features.shape[-1]) ** 0.5
         _, networks, hidden, width = self.second.shape
         direct, inner = torch.baddbmm(self.first_bias, features, self.first, alpha=gain).split(self.sizes, -1)

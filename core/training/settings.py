@@ -61,6 +61,8 @@ class TrainSettings:
     learning_rate: float = 3e-3
     weight_decay: float = 3.0
     optimiser: Literal["adamw-cosine", "adam-constant"] = "adamw-cosine"
+    feature_noise: float = 0.6
+    """Gaussian noise added to the features in training. Like a ridge penalty, it damps weak directions."""
     hidden: int = 96
     """Width of a head's hidden layer, beside its linear path; 0 leaves the linear path alone."""
     embedding_size: int = 16

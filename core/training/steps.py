@@ -58,7 +58,7 @@ class Stepper:
         inputs, draws, *labels = tensors
         network = self.network
         features, batch = network.objective.mix(network.encoder(inputs, draws), Batch(*labels))
-        self.scaler.scale(network.objective.loss(network.heads(features), batch).sum()).backward()
+        self.scaler.scale(network.objective.loss(network.heads(features, draws), batch).sum()).backward()
         self.scaler.step(self.optimiser)
         self.scaler.update()
         self.optimiser.zero_grad()

@@ -6,7 +6,9 @@ from dataclasses import asdict, dataclass, replace
 from core.training.settings import SolSettings, TrainSettings
 
 PAPER_BACKBONE = "vgg16.tv_in1k"
-TUNING_LOOP = TrainSettings(epochs=8, batch_size=64, partners=8, learning_rate=1e-3, weight_decay=0.1)
+TUNING_LOOP = TrainSettings(
+    epochs=8, batch_size=64, partners=8, learning_rate=1e-3, weight_decay=0.1, feature_noise=0.0
+)
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,7 @@ class TuneSettings:
             learning_rate=1e-4,
             weight_decay=5e-4,
             optimiser="adam-constant",
+            feature_noise=0.0,
             hidden=0,
             embedding_size=512,
             sol=SolSettings(sigma=1.0, tau=3),
