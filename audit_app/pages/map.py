@@ -18,8 +18,8 @@ from core.workspace.snapshot import Snapshot
 
 EXPLANATION = (
     "SOL, the order-learning model, places each image by the rank that it looks like, without having seen "
-    "its label, and UMAP flattens that space to a plane. A **centroid** is the typical place of a rank. An "
-    "image whose colour is unlike its neighbours' may be mislabelled."
+    "its label, and UMAP flattens that space to a plane. An image whose "
+    " colour is unlike its neighbours' may be mislabelled."
 )
 
 
@@ -40,7 +40,7 @@ def chosen_images(choice: dict[str, Any], snapshot: Snapshot, layout: Layout) ->
 
 
 ui.header(
-    "Map", "Images lie near the rank they look like. Hover to see one, draw round some, or click a rank."
+    "Map", "Images lie near the rank they look like. Hover to see one, draw round some, or click a tag."
 )
 audit, snapshot = ui.require_findings()
 caveats(snapshot)
@@ -68,16 +68,18 @@ with map_column:
     snapshot = snapshot if number == numbers[-1] else audit.snapshot(number)
     layout = audit.layout(number)
     figure = embedding_map(snapshot, layout, colour_by, ui.theme(), tooltips=False)
-    choice = map_chart(figure, audit, pictures)
+    choice = map_chart(figure, audit, f"{number} {layout.provisional}", pictures)
 
     drawn, placed = (sum(len(trace.x) for trace in figure.data[:2]), snapshot.rows["p_wrong"].count())
-    note = "A **centroid** is the typical place of a rank."
+    notes = [
+        "Each tag is a **centroid**, the typical place of that label. Scroll to zoom in on the pictures."
+    ]
     if drawn < placed:
-        note += f" {drawn:,} of {placed:,} images are drawn, suspects first; a lasso takes them all."
+        notes.append(f"{drawn:,} of {placed:,} images are drawn, suspects first; a lasso takes them all.")
     if layout.provisional:
-        note += " This quick sketch gives way to the UMAP map when that is ready."
+        notes.append("This is a quick sketch: the finished map replaces it by itself.")
         rerun_when(lambda: not audit.layout(number).provisional, every=3)
-    st.caption(note, help=EXPLANATION)
+    st.caption(" ".join(notes), help=EXPLANATION)
 
 with images_column:
     audit_ids, title = chosen_images(choice, snapshot, layout)
@@ -88,4 +90,4 @@ with images_column:
             )
         if st.button("Open in the gallery", icon=":material/grid_view:", disabled=not len(audit_ids)):
             ui.open_gallery(audit_ids, title)
-    small_gallery(audit, audit_ids, title)
+    small_gallery(audit, audit_ids, title, height="max(420px, 100vh - 160px)")

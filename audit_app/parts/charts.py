@@ -11,7 +11,7 @@ from core.audit import Audit
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
-MAP_HEIGHT = "max(420px, 100vh - 215px)"
+MAP_HEIGHT = "max(420px, 100vh - 220px)"
 
 
 def chart(figure: "Figure", description: str, key: str, clickable: bool = False) -> list[int] | None:
@@ -21,10 +21,11 @@ def chart(figure: "Figure", description: str, key: str, clickable: bool = False)
     return mount(data=data, key=key, on_click_change=lambda: None, on_theme_change=lambda: None).click
 
 
-def map_chart(figure: "Figure", audit: Audit, pictures: bool) -> dict[str, Any]:
+def map_chart(figure: "Figure", audit: Audit, round_shown: str, pictures: bool) -> dict[str, Any]:
     """Show an `embedding_map`, and return the choice that stands on it; empty if there is none.
 
     A choice is `{"lasso": {"x": [...], "y": [...]}}`, `{"centroid": class}` or `{"image": audit id}`.
+    The points glide to their new places when `round_shown` changes.
     """
 
     def keep_choice() -> None:
@@ -36,8 +37,8 @@ def map_chart(figure: "Figure", audit: Audit, pictures: bool) -> dict[str, Any]:
         "height": MAP_HEIGHT,
         "api": ui.api_url(audit) if audit.source.images else None,
         "pictures": pictures,
-        "lassoed": "lasso" in choice,
-        "pinned": choice.get("image"),
+        "choice": choice,
+        "round": round_shown,
     }
     mount = component("plot/map", isolated=False)
     mount(data=data, key="map", on_choice_change=keep_choice, on_theme_change=lambda: None)

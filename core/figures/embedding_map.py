@@ -32,7 +32,7 @@ def embedding_map(
 ) -> go.Figure:
     """The map of a round: a sample of a large set, and always its undecided suspects.
 
-    For a host that draws its own tooltips, a point's `customdata` is its audit id, its given and suggested
+    For a host that draws the points itself, a point's `customdata` is its audit id, its given and suggested
     label, and the probability that it is wrong. The labels are indices into `layout.meta`, whose `labels`
     are their text and whose `anchors` are their places on the line of centroids. Annotation i is class i.
     """
@@ -50,8 +50,8 @@ def embedding_map(
 
     figure = new_figure(theme, height=520)
     trace = go.Scatter if len(drawn) <= MOST_SVG_POINTS else go.Scattergl
-    size = float(np.interp(np.log10(len(drawn) + 1), [2.5, 4.5], [8, 3]))
-    outlined = {"symbol": "diamond", "size": size + 2.5, "line": {"color": theme.text, "width": size / 6}}
+    size = float(np.interp(np.log10(len(drawn) + 1), [2.5, 3.5, 4.7], [8, 5.5, 2]))
+    outlined = {"symbol": "diamond", "size": size * 1.4, "line": {"color": theme.text, "width": size / 6}}
     for name, chosen, look in (
         ("Images", ~suspect[drawn], {"size": size, "opacity": 0.6}),
         ("Suspects", suspect[drawn], outlined),
@@ -125,7 +125,7 @@ def _drops(pixels: np.ndarray, names: tuple[str, ...]) -> list[int]:
     for (x, y), name in zip(pixels, names, strict=True):
         half_width = 8 + 3.2 * min(len(name), LONGEST_TICK)
         near = [other_y for other_x, other_y, other in taken if abs(other_x - x) < other + half_width]
-        tries = (sign * step * TAG_PIXELS for step in count() for sign in (-1, 1))
+        tries = count(0, TAG_PIXELS if y < pixels[:, 1].max() - SMALLEST_HEIGHT / 4 else -TAG_PIXELS)
         drops.append(next(drop for drop in tries if all(abs(y + drop - each) >= TAG_PIXELS for each in near)))
         taken.append((x, y + drops[-1], half_width))
     return drops

@@ -30,13 +30,15 @@ class Classes:
             codes = np.array(scale.codes)
             bands = np.searchsorted(cuts, codes)
             return cls(tuple(map(scale.show, codes)), (codes[:-1] + codes[1:]) / 2, codes, bands)
+        # Since the round, edits to the label file may have shortened the scale.
+        below, cuts = int((cuts <= scale.low).sum()), cuts[(cuts > scale.low) & (cuts <= scale.high)]
         edges = np.array([scale.low, *cuts, scale.high])
         firsts = [scale.low, *np.ceil(cuts / scale.step) * scale.step]
         lasts = [*(first - scale.step for first in firsts[1:]), scale.high]
         spans = [(scale.show(first), scale.show(last)) for first, last in zip(firsts, lasts, strict=True)]
         names = tuple(first if first == last else f"{first} to {last}" for first, last in spans)
         centres = np.array([(low + high) / 2 for low, high in pairwise(edges)])
-        return cls(names, cuts, centres, np.arange(len(names)))
+        return cls(names, cuts, centres, below + np.arange(len(names)))
 
     def index(self, values: ArrayLike) -> np.ndarray:
         """Each value's class; -1 for NaN."""

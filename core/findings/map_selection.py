@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 MAX_SUSPECTS = 60_000
-MAX_OTHERS = 15_000
+MAX_OTHERS = 25_000
 
 
 def undecided_suspects(rows: pd.DataFrame) -> np.ndarray:

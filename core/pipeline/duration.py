@@ -10,13 +10,12 @@ from functools import cache
 
 import numpy as np
 
-from core.pipeline.folds import PROBE_FOLDS, PROBE_FOLDS_PER_NETWORK
 from core.pipeline.settings import Effort, Settings
 from core.training.tuning_settings import TuneSettings
 
 # DINOv2-S, the default backbone.
 PATCH_PIXELS, WIDTH, BLOCKS = 14, 384, 12
-FOLDS = PROBE_FOLDS // PROBE_FOLDS_PER_NETWORK
+FOLDS = 5
 ENCODING_GAIN, TUNING_GAIN = 3.0, 1.5
 """How much faster than the float32 probe the network runs, thanks to narrower number formats."""
 START_SECONDS = 8

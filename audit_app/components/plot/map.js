@@ -1,47 +1,53 @@
-// The map: a lasso and centroids that choose images, and pictures on hover and when zoomed in.
+// The map: a lasso, centroids and points that choose images, and pictures on hover and when zoomed in.
 import { showFigure } from "./plot.js";
 import { MapOverlay } from "./map_overlay.js";
+import { MapPoints } from "./map_points.js";
+
+const CONFIG = {
+  displayModeBar: true,
+  modeBarButtons: [["lasso2d", "pan2d"], ["zoomIn2d", "zoomOut2d", "resetScale2d"]],
+  scrollZoom: true,
+  doubleClick: "reset",
+};
 
 export default function (component) {
-  showFigure(component, {
-    config: {
-      displayModeBar: true,
-      modeBarButtons: [["lasso2d", "pan2d"], ["zoomIn2d", "zoomOut2d", "resetScale2d"]],
-      scrollZoom: true,
-      doubleClick: "reset",
-    },
-    adapt(figure, plot) {
-      const { lassoed } = plot.component.data;
-      const selections = lassoed ? plot.layout?.selections : [];
-      Object.assign(figure.layout, { dragmode: "lasso", uirevision: "map", selections });
-      plot.figure = structuredClone(figure);
-    },
-    setUp(plot) {
-      const choose = (choice) => plot.component.setTriggerValue("choice", choice);
-      const overlay = (plot.overlay = new MapOverlay(plot));
-      let lastLasso = null;
-      plot.on("plotly_selected", (event) => {
-        // Plotly repeats the event whenever it redraws a selection.
-        const lasso = event?.lassoPoints && JSON.stringify(event.lassoPoints);
-        if (lasso && lasso !== lastLasso) choose({ lasso: event.lassoPoints });
-        lastLasso = lasso ?? lastLasso;
-      });
-      plot.on("plotly_clickannotation", ({ index }) => choose({ centroid: index }));
-      plot.on("plotly_click", ({ points: [point] }) => choose({ image: point.customdata[0] }));
-      plot.on("plotly_hover", ({ points: [point] }) => overlay.point(point.customdata[0]));
-      plot.on("plotly_unhover", () => overlay.point(null));
-      plot.on("plotly_relayouting", () => overlay.hide());
-      plot.on("plotly_afterplot", () => overlay.refresh());
-      overlay.refresh();
-    },
-  });
-  const plot = component.parentElement.querySelector(".plot");
-  plot.drawing.then(() => {
-    if (!component.data.lassoed && plot.layout?.selections?.length) clearLasso(plot);
-    plot.overlay?.refresh();
-  });
+  const plot = showFigure(component, { config: CONFIG, adapt, setUp });
+  plot.lasso = component.data.choice.lasso;
+  plot.drawing.then(() => plot.overlay?.refresh());
 }
 
-function clearLasso(plot) {
-  window.Plotly.update(plot, { selectedpoints: null }, { selections: [] });
+function adapt(figure, plot) {
+  const [from, to] = figure.layout.xaxis.range;
+  Object.assign(plot, { points: new MapPoints(figure), wholeWidth: to - from });
+  Object.assign(figure.layout, { dragmode: "lasso", hovermode: false, uirevision: "map" });
+}
+
+function setUp(plot, Plotly) {
+  const overlay = (plot.overlay = new MapOverlay(plot));
+  const choose = (choice) => {
+    plot.lasso = choice.lasso;
+    overlay.paintSoon();
+    plot.component.setTriggerValue("choice", choice);
+  };
+  const onPoints = (event) => event.target.closest?.(".nsewdrag") && plot.contains(event.target);
+
+  plot.on("plotly_selected", (event) => {
+    if (!event?.lassoPoints) return;
+    choose({ lasso: { x: event.lassoPoints.x, y: event.lassoPoints.y } });
+    setTimeout(() => Plotly.relayout(plot, { selections: [] })); // The overlay keeps the outline.
+  });
+  plot.on("plotly_clickannotation", ({ index }) => choose({ centroid: index }));
+  plot.on("plotly_relayouting", (ranges) => overlay.follow(ranges));
+  plot.on("plotly_afterplot", () => overlay.refresh());
+  plot.addEventListener("click", (event) => {
+    const point = onPoints(event) && overlay.pointAt(event);
+    if (point) choose({ image: point.id });
+  });
+  // The link runs both ways: pointing at an image in the gallery beside the map shows its place.
+  document.addEventListener("pointermove", function follow(event) {
+    if (!plot.isConnected) return document.removeEventListener("pointermove", follow);
+    if (onPoints(event) && !event.buttons) return overlay.point(overlay.pointAt(event));
+    const tile = event.composedPath().find((node) => node.dataset?.auditId);
+    overlay.point(tile && plot.points.byId.get(Number(tile.dataset.auditId)), false);
+  });
 }

@@ -1,79 +1,117 @@
-// What is drawn over the map: pictures in place of points, the hovered image, and an outlier's line.
-import { el, fill, percent } from "../dom.js";
+// The layers that go with Plotly's frame: the points and the lasso, pictures in their place, and marks.
+import { el, fill } from "../dom.js";
+import { marksOf, position } from "./map_marks.js";
 
-const PICTURE_PIXELS = 46;
-const PICTURE_CELL = 54;
+const PICTURE_PIXELS = 44;
+const PICTURE_CELL = 48;
 const FEW_ENOUGH_FOR_PICTURES = 150;
-const CARD = { width: 172, height: 224, gap: 16 };
+const FEW_ENOUGH_TO_GLIDE = 10_000;
+const GLIDE_MS = 450;
 
 export class MapOverlay {
   constructor(plot) {
     this.plot = plot;
-    this.pictures = el(".map-pictures");
-    this.marks = el(".map-marks");
-    plot.append(el(".map-overlay", {}, this.pictures, this.marks));
-    // The link runs both ways: pointing at an image in the gallery beside the map shows its place.
-    const follow = (event) => {
-      if (!plot.isConnected) return document.removeEventListener("pointermove", follow);
-      if (plot.contains(event.target)) return;
-      const tile = event.composedPath().find((node) => node.dataset?.auditId);
-      this.point(tile ? Number(tile.dataset.auditId) : null, { card: false });
-    };
-    document.addEventListener("pointermove", follow);
+    this.canvas = el("canvas.map-overlay");
+    this.pictures = el(".map-overlay.map-pictures");
+    this.marks = el(".map-overlay.map-marks");
+    plot.querySelector(".main-svg").before(this.canvas); // Under the line of centroids,
+    plot.querySelector(".infolayer").closest("svg").before(this.pictures); // under their tags,
+    plot.append(this.marks); // and over everything.
   }
 
-  hide() {
-    fill(this.pictures);
-    fill(this.marks);
-  }
-
+  /** Draw everything for the plot as it stands. */
   refresh() {
-    if (this.figure !== this.plot.figure) {
-      this.figure = this.plot.figure;
-      this.points = readPoints(this.figure);
+    const { points, layout, component } = this.plot;
+    const newRound = this.round !== undefined && this.round !== component.data.round;
+    if (this.points !== points) {
+      const glides = newRound && points.byId.size <= FEW_ENOUGH_TO_GLIDE;
+      [this.earlier, this.since] = glides && !matchMedia("(prefers-reduced-motion)").matches ? [this.points, performance.now()] : [];
+      [this.points, this.round] = [points, component.data.round];
     }
+    this.view = viewOf(this.plot, layout.xaxis.range, layout.yaxis.range);
+    this.paintSoon();
     this.drawPictures();
     this.drawMarks();
   }
 
+  /** Follow a pan or a zoom that is under way. */
+  follow(ranges) {
+    const range = (axis) => [0, 1].map((end) => ranges[`${axis}.range[${end}]`] ?? this.plot.layout[axis].range[end]);
+    this.view = viewOf(this.plot, range("xaxis"), range("yaxis"));
+    this.paintSoon();
+    fill(this.pictures);
+    fill(this.marks);
+  }
+
   /** Single out one image, or none. */
-  point(id, { card = true } = {}) {
-    if (id === (this.pointed?.id ?? null)) return;
-    this.pointed = id === null ? null : { id, card };
+  point(point, withCard = true) {
+    if (point === this.pointed?.point) return;
+    this.pointed = point && { point, withCard };
+    this.plot.classList.toggle("pointing", Boolean(point));
     this.drawMarks();
   }
 
-  /** Data coordinates as pixels in the plot, and whether they are in view. */
-  projection() {
-    const frame = this.plot.querySelector(".nsewdrag").getBBox();
-    const [[x0, x1], [y0, y1]] = [this.plot.layout.xaxis.range, this.plot.layout.yaxis.range];
-    return (x, y) => {
-      const [across, up] = [(x - x0) / (x1 - x0), (y - y0) / (y1 - y0)];
-      const seen = across >= 0 && across <= 1 && up >= 0 && up <= 1;
-      return { left: frame.x + across * frame.width, top: frame.y + (1 - up) * frame.height, seen };
-    };
+  pointAt({ clientX, clientY }) {
+    const { left, top } = this.plot.getBoundingClientRect();
+    const [across, down] = [clientX - left, clientY - top];
+    const pictured = this.pictured?.find(({ at }) => Math.max(Math.abs(at.left - across), Math.abs(at.top - down)) < PICTURE_PIXELS / 2);
+    return pictured?.point ?? this.points.nearest(this.plot, this.view, across, down) ?? undefined;
   }
 
+  paintSoon() {
+    this.frame ??= requestAnimationFrame(() => {
+      this.frame = null;
+      if (this.plot.isConnected) this.paint();
+    });
+  }
+
+  paint() {
+    const { canvas, plot, view } = this;
+    [canvas.width, canvas.height] = [plot.clientWidth, plot.clientHeight].map((side) => side * devicePixelRatio);
+    const context = canvas.getContext("2d");
+    context.scale(devicePixelRatio, devicePixelRatio);
+    const left = this.earlier ? Math.max(0, 1 - (performance.now() - this.since) / GLIDE_MS) : 0;
+    this.points.paint(plot, context, view, this.earlier, left * left * (3 - 2 * left));
+    if (left) this.paintSoon();
+    if (plot.lasso) this.paintLasso(context);
+  }
+
+  paintLasso(context) {
+    const { x, y } = this.plot.lasso;
+    const outline = new Path2D();
+    x.forEach((_, i) => outline.lineTo(this.view.left(x[i]), this.view.top(y[i])));
+    outline.closePath();
+    const outside = new Path2D(outline);
+    outside.rect(0, 0, this.canvas.width, this.canvas.height);
+    Object.assign(context, { globalCompositeOperation: "destination-out", fillStyle: "rgb(0 0 0 / 70%)" });
+    context.fill(outside, "evenodd");
+    Object.assign(context, { globalCompositeOperation: "source-over", lineWidth: 1.5 });
+    context.strokeStyle = getComputedStyle(this.plot).color;
+    context.setLineDash([5, 4]);
+    context.stroke(outline);
+  }
+
+  /** One picture a cell: as a mosaic when asked for, and in the points' own places when zoomed in on a few. */
   drawPictures() {
     const { api, pictures } = this.plot.component.data;
-    if (!api) return;
-    const place = this.projection();
+    const { view } = this;
     const cells = new Map();
     let inView = 0;
-    for (const point of this.points.values()) {
-      const at = place(point.x, point.y);
-      if (!at.seen) continue;
-      inView += 1;
-      const [column, row] = [at.left / PICTURE_CELL, at.top / PICTURE_CELL];
-      const offCentre = Math.hypot((column % 1) - 0.5, (row % 1) - 0.5);
-      const cell = `${Math.floor(column)},${Math.floor(row)}`;
-      if (!(cells.get(cell)?.offCentre <= offCentre)) cells.set(cell, { point, at, offCentre });
+    for (const { points } of api && (pictures || view.zoom > 1.01) ? this.points.shown(this.plot) : []) {
+      for (const point of points) {
+        const at = view.place(point.x, point.y);
+        if (!view.holds(at.left, at.top)) continue;
+        inView += 1;
+        const [left, top] = [at.left, at.top].map((place) => (Math.floor(place / PICTURE_CELL) + 0.5) * PICTURE_CELL);
+        const [cell, off] = [10_000 * left + top, Math.hypot(at.left - left, at.top - top)];
+        if (!(cells.get(cell)?.off <= off)) cells.set(cell, { point, at, middle: { left, top }, off });
+      }
     }
-    const zoomedIn = inView <= FEW_ENOUGH_FOR_PICTURES && inView < this.points.size / 2;
-    const shown = pictures || zoomedIn ? [...cells.values()] : [];
-    fill(this.pictures, shown.map(({ point, at }) =>
+    const few = view.zoom > 1.01 && inView <= FEW_ENOUGH_FOR_PICTURES;
+    this.pictured = [...(pictures || few ? cells.values() : [])].map((cell) => ({ ...cell, at: few ? cell.at : cell.middle }));
+    fill(this.pictures, this.pictured.map(({ point, at }) =>
       el(point.suspect ? "img.suspect" : "img", {
-        src: `${api}/image/${point.id}?size=128`,
+        src: `${api}/image/${point.id}?size=256`,
         alt: "",
         style: `${position(at)};width:${PICTURE_PIXELS}px;height:${PICTURE_PIXELS}px`,
       }),
@@ -81,68 +119,21 @@ export class MapOverlay {
   }
 
   drawMarks() {
-    const { id, card } = this.pointed ?? { id: this.plot.component.data.pinned };
-    const point = this.points?.get(id);
-    if (!point) return fill(this.marks);
-    const { labels, anchors } = this.figure.layout.meta;
-    const place = this.projection();
-    const at = place(point.x, point.y);
-    const [given, suggested] = [point.given, point.suggested].map((label) => place(...anchors[label]));
-    const moves = point.given !== point.suggested;
-    fill(
-      this.marks,
-      moves && line(".map-line", given, suggested),
-      line(".map-tie", at, moves ? suggested : given),
-      el(".map-end.given", { style: position(given) }, `Given ${labels[point.given]}`),
-      moves && el(".map-end.suggested", { style: position(suggested) }, `Suggested ${labels[point.suggested]}`),
-      el(".map-ring", { style: position(at) }),
-      card && this.card(point, at, given),
-    );
-  }
-
-  card(point, at, given) {
-    const { api } = this.plot.component.data;
-    const { labels } = this.figure.layout.meta;
-    // On the side away from the line, where there is room.
-    const [before, after] = [at.left - CARD.gap - CARD.width, at.left + CARD.gap];
-    const goesBefore = after + CARD.width > this.plot.clientWidth || (given.left > at.left && before >= 0);
-    const top = Math.max(0, Math.min(at.top - CARD.height / 2, this.plot.clientHeight - CARD.height));
-    const style = `${position({ left: goesBefore ? before : after, top })};width:${CARD.width}px`;
-    const suggestion = [" → ", el("b.suggested", {}, labels[point.suggested])];
-    return el(
-      ".map-card",
-      { style, "data-hovered-audit-id": point.id },
-      api && el("img", { src: `${api}/image/${point.id}?size=256`, alt: `Image ${point.id}` }),
-      el("div", {}, el("b.given", {}, labels[point.given]), point.given !== point.suggested && suggestion),
-      el("small", {}, `${percent(point.pWrong)} likely wrong`),
-    );
+    const point = this.points.byId.get(this.pointed?.point.id ?? this.plot.component.data.choice.image);
+    fill(this.marks, point ? marksOf(point, this.plot, this.view, this.pointed?.withCard ?? false) : []);
   }
 }
 
-const position = ({ left, top }) => `left:${left}px;top:${top}px`;
-
-function line(classes, from, to) {
-  const [across, down] = [to.left - from.left, to.top - from.top];
-  const style = `${position(from)};width:${Math.hypot(across, down)}px;rotate:${Math.atan2(down, across)}rad`;
-  return el(classes, { style });
-}
-
-/** The drawn images by audit id; `embedding_map` describes the figure. */
-function readPoints(figure) {
-  const points = new Map();
-  figure.data.slice(0, 2).forEach((trace, suspect) => {
-    const [x, y, facts] = [trace.x, trace.y, trace.customdata].map(floats);
-    for (let i = 0; i < x.length; i++) {
-      const [id, given, suggested, pWrong] = facts.subarray(4 * i, 4 * i + 4);
-      points.set(id, { id, x: x[i], y: y[i], given, suggested, pWrong, suspect });
-    }
-  });
-  return points;
-}
-
-function floats(packed) {
-  const text = atob(packed?.bdata ?? "");
-  const bytes = new Uint8Array(text.length);
-  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
-  return new Float32Array(bytes.buffer);
+/** From places on the map to pixels in the plot. */
+function viewOf(plot, [x0, x1], [y0, y1]) {
+  const { x, y, width, height } = plot.querySelector(".nsewdrag").getBBox();
+  const left = (value) => x + ((value - x0) / (x1 - x0)) * width;
+  const top = (value) => y + ((y1 - value) / (y1 - y0)) * height;
+  return {
+    left,
+    top,
+    place: (across, up) => ({ left: left(across), top: top(up) }),
+    holds: (across, down) => across >= x && across <= x + width && down >= y && down <= y + height,
+    zoom: plot.wholeWidth / (x1 - x0),
+  };
 }

@@ -41,6 +41,7 @@ export function showFigure(component, { config, setUp, adapt = () => {} }) {
     }
     plot.dataset.drawn = Number(plot.dataset.drawn ?? 0) + 1;
   }).catch((error) => plot.replaceChildren(el("p", {}, error.message)));
+  return plot;
 }
 
 function followSize(plot, Plotly) {
@@ -48,7 +49,7 @@ function followSize(plot, Plotly) {
   const observer = new ResizeObserver(() => {
     if (!plot.isConnected) {
       observer.disconnect();
-      Plotly.purge(plot); // Browsers allow only a few WebGL contexts.
+      Plotly.purge(plot);
     } else if (size !== (size = `${plot.clientWidth}x${plot.clientHeight}`)) Plotly.Plots.resize(plot);
   });
   observer.observe(plot);
