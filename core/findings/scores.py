@@ -66,10 +66,16 @@ class Scores:
     truth_values: Floats
     cell_of_row: Ints
     cell_distributions: Floats
+    calibration: Floats
+    """(4, bins): rising evidence, then the 5th, 50th and 95th percentiles of the true label there."""
 
     @property
     def flagged(self) -> np.ndarray:
         return (self.p_wrong > 0.5) & self.informative
+
+    def from_evidence(self, centres: Floats) -> Floats:
+        """The low end, median and high end of a 90% interval for images with no label: (images, 3)."""
+        return np.column_stack([np.interp(centres, self.calibration[0], end) for end in self.calibration[1:]])
 
     def distribution(self, rows: Ints) -> tuple[Floats, Floats]:
         """The values of the scale, and the model's probabilities over them for audited rows: (rows, values)."""
@@ -150,6 +156,7 @@ def score(evidence: Evidence, given: Given, reviews: Reviews, scale: Scale) -> S
         truth_values=grid.truth.values,
         cell_of_row=cell_of_row,
         cell_distributions=whole,
+        calibration=_calibration(grid, cells, posterior.looks),
     )
 
 
@@ -168,6 +175,13 @@ def _rounded(grid: Grid, scale: Scale, truth_cell: Ints) -> Floats:
         if between_codes
         else scale.snap(values)
     )
+
+
+def _calibration(grid: Grid, cells: Binned, looks: Floats) -> Floats:
+    used = np.unique(cells.bin)
+    cumulative = looks[used].cumsum(1)
+    ends = [grid.truth.values[quantile_cell(cumulative, level)] for level in (0.05, 0.5, 0.95)]
+    return np.array([cells.centres[used], *ends])
 
 
 def _central(distributions: Floats, coverage: float) -> tuple[Ints, Ints]:

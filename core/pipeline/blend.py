@@ -6,7 +6,7 @@ import numpy as np
 
 from core.findings.inputs import Floats
 
-WEIGHTS = {"probe": 3.0, "sol": 1.0, "cassor": 1.0, "tuned": 5.0}
+WEIGHTS = {"probe": 0.7, "sol": 0.15, "cassor": 0.15, "tuned": 1.0}
 
 
 def blend(sources: Mapping[str, Floats]) -> Floats:

@@ -34,9 +34,9 @@ class FrozenModel:
     head_projection: Floats
     heads: HeadModel
 
-    def sources(self, features: np.ndarray) -> dict[str, Floats]:
+    def sources(self, features: np.ndarray, rows: Ints) -> dict[str, Floats]:
         probed, inputs = [], []
-        for _, similarity in self.kernel.blocks(features, np.arange(len(features))):
+        for _, similarity in self.kernel.blocks(features, rows):
             probed.append(self.probe.ranks(similarity @ self.probe.weights).mean(1))
             inputs.append((similarity @ self.head_projection).astype(np.float16))
         return _sources(np.concatenate(probed), self.heads.predict(np.concatenate(inputs)))
@@ -95,11 +95,8 @@ def frozen_evidence(
     n_folds = int(folds.probe.max()) + 1
     probe = fit_probe(components, labels.ranks[taught], folds.probe[taught], n_folds, penalty)
     probe = replace(probe, weights=projection @ probe.weights)
-    # Strong components stay stronger, but less so: a column's length is one over the root of its strength.
-    lengths = np.linalg.norm(projection[:, :HEAD_COMPONENTS], axis=0)
-    head_projection = projection[:, :HEAD_COMPONENTS] * np.sqrt(
-        lengths * len(kernel.level) / (1 / lengths).mean()
-    )
+    size = np.sqrt(np.square(components[:, :HEAD_COMPONENTS]).mean())
+    head_projection = projection[:, :HEAD_COMPONENTS] / max(size, np.float32(1e-6))
     del components
 
     progress(STAGE, 2, 3)

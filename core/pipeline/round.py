@@ -10,12 +10,13 @@ import torch
 from core.errors import AuditError
 from core.features.devices import pick_device
 from core.limits import MIN_IMAGES
+from core.pipeline import tuning
 from core.pipeline.blend import blend
 from core.pipeline.folds import assign_folds, draw_lottery, linked_units
 from core.pipeline.frozen import frozen_evidence
 from core.pipeline.looking import Looked, look_at
 from core.pipeline.result import RoundInput, RoundResult
-from core.pipeline.settings import Effort, Settings
+from core.pipeline.settings import Effort
 from core.progress import Progress, silent
 from core.training.labels import Labels
 from core.training.settings import TrainSettings
@@ -40,12 +41,22 @@ def compute_round(
         def of_part(stage: str, done: int, total: int) -> None:
             progress(f"First findings: {stage.lower()}", done, total)
 
-        on_preview(_judge(part, look_at(part, of_part), "standard", of_part))
-    return _judge(inputs, look_at(inputs, progress), resolve_effort(inputs.settings), progress)
+        on_preview(
+            _judge(
+                part,
+                look_at(part, of_part),
+                "quick" if inputs.settings.effort == "quick" else "standard",
+                of_part,
+            )
+        )
+    return _judge(inputs, look_at(inputs, progress), _effort(inputs), progress)
 
 
-def resolve_effort(settings: Settings) -> Effort:
-    return settings.effort or ("thorough" if settings.preset or torch.cuda.is_available() else "standard")
+def _effort(inputs: RoundInput) -> Effort:
+    settings = inputs.settings
+    effort = settings.effort or ("thorough" if settings.preset or torch.cuda.is_available() else "standard")
+    # Embeddings leave nothing to fine-tune.
+    return "standard" if effort == "thorough" and inputs.vectors is not None else effort
 
 
 def _judge(inputs: RoundInput, looked: Looked, effort: Effort, progress: Progress) -> RoundResult:
@@ -69,6 +80,9 @@ def _judge(inputs: RoundInput, looked: Looked, effort: Effort, progress: Progres
         looked.features, looked.feature_rows[usable], looked.last_block, labels, folds, training, progress
     )
     sources, trained = frozen.sources, frozen.trained
+    if effort == "thorough":
+        tuned = tuning.tuned_evidence(inputs, rows, looked.digests[usable], labels, folds.networks, progress)
+        sources = sources | {tuning.SOURCE: tuned}
 
     result = RoundResult(
         centre=scale.from_rank(blend(sources)),

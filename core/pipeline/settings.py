@@ -7,12 +7,13 @@ from typing import Any, Literal, Self, get_args
 
 from core.errors import AuditError
 from core.features.backbone import DEFAULT_MODEL, Backbone
+from core.training.tuning_settings import PAPER_BACKBONE
 
 Effort = Literal["quick", "standard", "thorough"]
 Method = Literal["both", "sol", "cassor"]
 Preset = Literal["paper"]
 
-QUICK_PIXELS = 112
+QUICK_PIXELS = 140
 STANDARD_PIXELS = 224
 
 
@@ -40,10 +41,10 @@ class Settings:
             object.__setattr__(self, "weights", str(Path(self.weights).expanduser().resolve()))
 
     def frozen_backbone(self) -> Backbone:
-        """The network whose cached features the heads and the probe are trained on."""
+        """The network whose cached features the heads and the probe train on, and where fine-tuning starts."""
         weights = Path(self.weights) if self.weights else None
         pixels = QUICK_PIXELS if self.effort == "quick" else STANDARD_PIXELS
-        return Backbone(self.backbone or DEFAULT_MODEL, weights, pixels)
+        return Backbone(self.backbone or (PAPER_BACKBONE if self.preset else DEFAULT_MODEL), weights, pixels)
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)

@@ -1,0 +1,45 @@
+"""Evidence from a fine-tuned backbone, which `thorough` adds to that of the frozen one."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from core.features.devices import pick_device
+from core.findings.inputs import Floats, Ints
+from core.pipeline.result import RoundInput
+from core.pipeline.settings import Settings
+from core.progress import Progress
+from core.training.finetune import FineTuning, default_settings
+from core.training.labels import Labels
+from core.training.tuned import TunedModel
+from core.training.tuning_settings import TuneSettings
+
+SOURCE = "tuned"
+FOLDER = "tuning"
+"""One for all rounds, since each continues from the last one's weights."""
+
+
+def tuned_evidence(
+    inputs: RoundInput, rows: Ints, digests: np.ndarray, labels: Labels, folds: Ints, progress: Progress
+) -> Floats:
+    """The out-of-fold ranks of `rows`."""
+    assert inputs.paths is not None
+    settings = inputs.settings
+    tuning = TuneSettings.paper() if settings.preset else default_settings(pick_device())
+    method = tuning.train.method if settings.preset else settings.method
+    job = FineTuning(
+        inputs.paths[rows].tolist(),
+        labels,
+        folds,
+        settings.frozen_backbone(),
+        inputs.folder / FOLDER,
+        replace(tuning, train=replace(tuning.train, seed=settings.seed, method=method)),
+        keys=digests.astype(str).tolist(),
+        groups=inputs.groups[rows].tolist(),
+    )
+    return job.run(progress).predicted
+
+
+def tuned_predictions(workspace: Path, settings: Settings, paths: list[str], progress: Progress) -> Floats:
+    return TunedModel(workspace / FOLDER, settings.frozen_backbone()).predict(paths, progress).predicted
