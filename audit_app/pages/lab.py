@@ -13,4 +13,4 @@ with controls:
     lab_controls.choices()
 with stage:
     lab_controls.view_switch()
-    lab_views.show(lab_controls.race_of(lesson), lesson.view, point)
+    lab_views.show(lab_controls.race_of(lesson), lesson, point)

@@ -1,16 +1,21 @@
 """The Lab's controls. Together they make a `Lesson`, which is kept in the URL."""
 
-from dataclasses import asdict, replace
+from collections.abc import Callable
+from dataclasses import asdict
 from functools import partial
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from audit_app import ui
-from core.audit import Audit
-from core.dataset.source import Source
-from core.lab.lesson import PRESETS, RANGES, Lesson
+from audit_app.parts import draft
+from audit_app.parts.file_picker import path_field
+from core.dataset.dataset import Dataset
+from core.errors import Question
+from core.lab.lesson import CHOICES, PRESETS, RANGES, Lesson
 from core.lab.material import Material, audit_material, dataset_material, sample_material
-from core.lab.race import Race
+from core.lab.race import RACERS, Race
+from core.progress import Progress
 
 DATA = {
     "days": "Sample, 27 days",
@@ -51,18 +56,20 @@ FIELDS = asdict(Lesson())
 def current_lesson() -> Lesson:
     """What the controls say; on arriving at the page, what the URL says, or else the first preset."""
     if any(f"lab_{name}" not in st.session_state for name in FIELDS):
-        query = st.query_params.to_dict()
+        query = {name: text for name, text in st.query_params.items() if name in FIELDS}
         _set_controls(Lesson.from_query(query) if query else next(iter(PRESETS.values())).lesson)
     lesson = Lesson(**{name: st.session_state[f"lab_{name}"] for name in FIELDS})
-    if st.query_params.to_dict() != lesson.to_query():
-        st.query_params.from_dict(lesson.to_query())
+    others = {name: text for name, text in st.query_params.items() if name not in FIELDS}
+    if st.query_params.to_dict() != others | lesson.to_query():
+        st.query_params.from_dict(others | lesson.to_query())
     return lesson
 
 
 def presets(lesson: Lesson) -> str:
     """Offer the presets. Returns the point of the one on show; it is empty once a control has moved."""
     shown = next((name for name, preset in PRESETS.items() if preset.lesson == lesson), None)
-    st.session_state["lab_preset"] = shown
+    if st.session_state.get("lab_preset") != shown:  # Setting it on every run could undo a click on its way.
+        st.session_state["lab_preset"] = shown
     st.pills("Presets", list(PRESETS), key="lab_preset", on_change=_take_preset, label_visibility="collapsed")
     return PRESETS[shown].point if shown else ""
 
@@ -75,7 +82,14 @@ def choices() -> None:
             st.slider(label, *RANGES[name], step=0.05, format=form, help=meaning, key=f"lab_{name}")
         meaning = "How many ranks SOL expects a label to be off. At 0 it trusts every label."
         st.slider("SOL's noise width, σ", *RANGES["sigma"], step=0.25, help=meaning, key="lab_sigma")
-        with st.popover("Epochs and seed", width="stretch"):
+        with st.popover("More", width="stretch"):
+            st.radio(
+                "Embedding and refined labels of",
+                CHOICES["shown"],
+                format_func=RACERS.get,
+                key="lab_shown",
+                horizontal=True,
+            )
             st.slider("Epochs (passes over the images)", *RANGES["epochs"], step=10, key="lab_epochs")
             st.number_input("Seed of the noise and the training", *RANGES["seed"], key="lab_seed")
 
@@ -94,7 +108,7 @@ def view_switch() -> None:
 
 def race_of(lesson: Lesson) -> Race:
     """This tab's race. A change of anything but the view cancels it and starts another."""
-    material, lesson = _material(lesson.data), replace(lesson, view=Lesson.view)
+    material, lesson = _material(lesson.data), lesson.unviewed()
     race: Race | None = st.session_state.get("lab_race")
     if race is None or race.material is not material or race.lesson != lesson:
         if race:
@@ -115,27 +129,39 @@ def _take_preset() -> None:
 def _material(data: str) -> Material:
     if data == "workspace":
         audit, snapshot = ui.require_findings()
-        name, load = (audit.uid, snapshot.revision), partial(audit_material, audit)
-    elif data == "file":
-        source = _source()
-        name, load = source, lambda progress: dataset_material(Audit.preview(source), progress)
-    else:
-        return sample_material("day" if data == "days" else "ripeness")
-    if st.session_state.get("lab_own", (None,))[0] != name:
-        bar = st.progress(0.0, "Reading the labels")
+        return _loaded((audit.uid, snapshot.revision), partial(audit_material, audit))
+    if data == "file":
+        dataset = _label_file()
+        return _loaded(dataset.source, partial(dataset_material, dataset))
+    return sample_material("day" if data == "days" else "ripeness")
+
+
+def _loaded(name: object, load: Callable[[Progress], Material]) -> Material:
+    if st.session_state.get("lab_own_name") != name:
+        bar = st.progress(0.0, "Choosing images")
         try:
-            material = load(lambda stage, done, total: bar.progress(done / max(total, 1), stage))
+            material = load(lambda stage, done, total: _show_progress(bar, stage, done / max(total, 1)))
         finally:
             bar.empty()
-        st.session_state["lab_own"] = name, material
-    return st.session_state["lab_own"][1]
+        st.session_state.update(lab_own_name=name, lab_own=material)
+    return st.session_state["lab_own"]
 
 
-def _source() -> Source:
-    """The label file, with its questions answered. Paths stay out of the URL: a link must not open files."""
-    with st.container(horizontal=True):
-        labels = st.text_input("Label file whose labels you trust", key="lab_labels").strip()
-        images = st.text_input("Image folder, if it is not the file's", key="lab_images").strip()
+def _show_progress(bar: DeltaGenerator, stage: str, share: float) -> None:
+    bar.progress(min(share, 1.0), stage)
+
+
+def _label_file() -> Dataset:
+    """The file chosen here or on Start. Paths stay out of the URL, so that a link can't open a file."""
+    draft.resume()
+    with st.container(horizontal=True, wrap=False):
+        hint = "A file whose labels you trust"
+        labels = path_field("Labels", "draft_labels", True, True, hint, on_change=draft.forget_answers)
+        path_field("Images", "draft_images", folders=True, placeholder="Beside the label file", start=labels)
     if not labels:
         st.stop()
-    return Source(labels=labels, images=images)
+    try:
+        return draft.preview(draft.drafted_source())
+    except Question as question:
+        draft.ask(question)
+        return st.stop()

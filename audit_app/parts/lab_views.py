@@ -1,5 +1,8 @@
 """The Lab's six views of a race. Each redraws itself while the race runs."""
 
+from collections.abc import Callable
+from functools import partial
+
 import streamlit as st
 
 from audit_app import ui
@@ -7,17 +10,26 @@ from audit_app.parts.charts import chart
 from core.figures.pictures import Pictures
 from core.figures.style import PLAIN_CONFIG
 from core.lab import embedding, figures, readings
+from core.lab.lesson import Lesson
 from core.lab.race import Race
 
 REDRAW_SECONDS = 0.35
+WHOSE = {"sol": "SOL", "both": "SOL, trained on CASSOR's selection,"}
 
 
-def show(race: Race, view: str, point: str) -> None:
+def show(race: Race, lesson: Lesson, point: str) -> None:
     if point:
         st.subheader(point, anchor=False)
-    if view in STILL_VIEWS:
-        STILL_VIEWS[view](race)
+    still = {"noise": _noise, "weights": _weights}
+    if lesson.view in still:
+        still[lesson.view](race)
         return
+    draw: dict[str, Callable[[Race], None]] = {
+        "race": _race,
+        "embedding": partial(_embedding, method=lesson.shown),
+        "selection": _selection,
+        "refined": partial(_refined, method=lesson.shown),
+    }
     running = not race.finished
 
     @st.fragment(run_every=REDRAW_SECONDS if running else None)
@@ -27,10 +39,10 @@ def show(race: Race, view: str, point: str) -> None:
         if running and race.finished:
             st.rerun()  # Only a whole rerun stops the timer.
         so_far = race.so_far()
-        LIVE_VIEWS[view](so_far)
+        draw[lesson.view](so_far)
         if running:
             done, total = len(so_far.epochs), race.lesson.epochs
-            st.progress(done / total, f"Epoch {done} of {total}" if done else "Starting to train")
+            st.progress(done / total, None if done else "Starting to train")
 
     live()
 
@@ -42,11 +54,12 @@ def _noise(race: Race) -> None:
         chart(figures.transition_figure(race, ui.theme()), "Transition matrix", "lab_transitions")
     with examples:
         _pictures("**Damaged images**, as given (true)", readings.damaged_pictures(race), "None yet.")
-    part = f" of the set's {material.available:,}" if material.subsampled else ""
+    held_out = len(material.truth) - material.n_taught
+    part = f" All were drawn at random from {material.available:,}." if material.subsampled else ""
     _reading(
         readings.noise_reading(race),
         "A row of the matrix shows where one true label's images went. "
-        f"{len(material.truth):,} images{part} are in use, a quarter of them held out to measure the error.",
+        f"Another {held_out:,} images are held out to measure the error.{part}",
     )
 
 
@@ -60,19 +73,20 @@ def _race(race: Race) -> None:
         _reading(
             readings.race_reading(race),
             "Left: on images held out of training. SOL treats a label as a blur over nearby ranks. "
-            "CASSOR trains on the half of each class that fits best. Both is SOL on what CASSOR selects.",
+            "CASSOR trains on the half of each class that fits best. Both is SOL on a wider selection.",
         )
 
 
-def _embedding(race: Race) -> None:
+def _embedding(race: Race, method: str) -> None:
     if race.finished:
-        st.plotly_chart(embedding.embedding_film(race, theme=ui.theme()), theme=None, config=PLAIN_CONFIG)
+        st.plotly_chart(embedding.embedding_film(race, method, ui.theme()), theme=None, config=PLAIN_CONFIG)
     elif race.epochs:
-        chart(embedding.embedding_figure(race, theme=ui.theme()), "SOL's embedding", "lab_embedding")
+        chart(embedding.embedding_figure(race, method, ui.theme()), "SOL's embedding", "lab_embedding")
     if race.epochs:
         _reading(
-            readings.embedding_reading(race),
-            "The embedding is where SOL places each image; a centroid is the mean place of one label's images.",
+            readings.embedding_reading(race, method),
+            f"The embedding is where {WHOSE[method]} places each image. "
+            "A centroid is the mean place of one label's images.",
         )
 
 
@@ -98,24 +112,28 @@ def _selection(race: Race) -> None:
             chart(figure.update_layout(title_text=title), title, f"lab_selection_{class_aware}")
     _reading(
         readings.selection_reading(race),
-        "Each trains on the images whose labels it fits best, about half of all, after a warm-up on everything.",
+        "After a warm-up on everything, each trains on the half of the labels that it fits best.",
     )
 
 
-def _refined(race: Race) -> None:
+def _refined(race: Race, method: str) -> None:
     if not race.epochs:
         return
     histogram, examples = st.columns(2, gap="medium")
     with histogram:
         chart(
-            figures.label_error_figure(race, theme=ui.theme()), "Label error before and after", "lab_refined"
+            figures.label_error_figure(race, method, ui.theme()),
+            "Label error before and after",
+            "lab_refined",
         )
     with examples:
-        _pictures("**Successes**, as noisy → refined (true)", readings.refined_pictures(race, True), "None.")
-        _pictures("**Failures**", readings.refined_pictures(race, False), "None.")
+        _pictures(
+            "**Successes**, as noisy → refined (true)", readings.refined_pictures(race, True, method), "None."
+        )
+        _pictures("**Failures**", readings.refined_pictures(race, False, method), "None.")
     _reading(
-        readings.refined_reading(race),
-        "After each epoch, SOL's rule nudges the worst-fitting labels of every rank toward its own estimate.",
+        readings.refined_reading(race, method),
+        f"After each epoch, {WHOSE[method]} nudges each rank's worst-fitting labels toward its estimate.",
     )
 
 
@@ -132,7 +150,3 @@ def _reading(sentence: str, explanation: str) -> None:
     with st.container(gap="xxsmall", key="lab_reading"):
         st.markdown(f"#### {ui.plain(sentence)}")
         st.markdown(f":gray[{explanation}]")
-
-
-STILL_VIEWS = {"noise": _noise, "weights": _weights}
-LIVE_VIEWS = {"race": _race, "embedding": _embedding, "selection": _selection, "refined": _refined}

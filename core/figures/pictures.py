@@ -8,6 +8,8 @@ from pathlib import Path
 
 from core.dataset.images import ImageProblem, thumbnail
 
+CAPTION_STYLE = "text-align:center;overflow-wrap:anywhere;white-space:pre-line"
+
 
 @dataclass(frozen=True)
 class Pictures:
@@ -20,8 +22,8 @@ class Pictures:
 
     def __html__(self) -> str:
         cells = "".join(
-            f'<figure style="margin:0;break-inside:avoid">{self._image(path)}<figcaption style="text-align:center;'
-            f'overflow-wrap:anywhere;white-space:pre-line">{html.escape(caption)}</figcaption></figure>'
+            f'<figure style="margin:0;break-inside:avoid">{self._image(path)}'
+            f'<figcaption style="{CAPTION_STYLE}">{html.escape(caption)}</figcaption></figure>'
             for path, caption in zip(self.paths, self.captions, strict=True)
         )
         grid = f"display:grid;gap:10px;grid-template-columns:repeat({self.columns},minmax(0,1fr))"

@@ -88,14 +88,14 @@ def embedding_film(race: Race, method: str = "sol", theme: Theme = LIGHT) -> go.
 
 
 def _places(race: Race, epoch: int, method: str) -> list[np.ndarray]:
-    """(x, y) of the right labels, the wrong ones and the centroids, from the angle that suits the last epoch."""
+    """(x, y) of right labels, wrong ones and centroids, from the angle that suits the last epoch."""
     shown, view = race.epochs[epoch - 1][method], _side_view(race.epochs[-1][method].centroids)
     images, wrong = shown.embedding[: len(race.given)], race.material.scale.differs(race.given, race.truth)
     return [(points @ view).T.copy() for points in (images[~wrong], images[wrong], shown.centroids)]
 
 
 def _side_view(centroids: np.ndarray) -> np.ndarray:
-    """Two directions that show the centroids as an arch: from the lowest to the highest, and to the middle."""
+    """Two directions that show the centroids as an arch: from end to end, and up to the middle."""
     across, up = centroids[-1] - centroids[0], centroids[len(centroids) // 2]
     view, lengths = np.linalg.qr(np.column_stack([across, up]))
     return view * np.where(np.diag(lengths) < 0, -1, 1)

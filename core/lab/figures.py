@@ -66,7 +66,7 @@ def memorising_figure(race: Race, theme: Theme = LIGHT) -> go.Figure:
 
 
 def weights_figure(scale: Scale, sigma: float, theme: Theme = LIGHT) -> go.Figure:
-    """SOL's α for an image labelled mid-scale: the centroids that attract it and those that repel it (eq. 10)."""
+    """SOL's α for an image labelled mid-scale: which centroids attract it, and which repel it (eq. 10)."""
     labels, weights, chances = sol_weights(scale, sigma)
     figure = large_figure(theme, "Centroid's label", "Weight α")
     for name, sign, colour in (("Attracts", 1, theme.suggested), ("Repels", -1, theme.given)):

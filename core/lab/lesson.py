@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -16,6 +16,7 @@ from core.lab.noise import Values
 CHOICES = {
     "data": ("days", "stages", "workspace", "file"),
     "view": ("noise", "race", "embedding", "weights", "selection", "refined"),
+    "shown": ("sol", "both"),
 }
 RANGES: dict[str, tuple[float, float]] = {
     "kappa": (0.0, 1.0),
@@ -33,6 +34,8 @@ RANGES: dict[str, tuple[float, float]] = {
 class Lesson:
     data: str = "days"
     view: str = "noise"
+    shown: str = "sol"
+    """Whose embedding and refined labels are on show."""
     kappa: float = 0.0
     """Gaussian noise, in standard deviations of the labels."""
     rho: float = 0.0
@@ -48,6 +51,10 @@ class Lesson:
     epochs: int = 40
     seed: int = 0
 
+    def unviewed(self) -> Self:
+        """Without the choices of what to look at, which need no new training."""
+        return replace(self, view=Lesson.view, shown=Lesson.shown)
+
     def to_query(self) -> dict[str, str]:
         """The view, and the choices that differ from the defaults."""
         defaults = asdict(Lesson()) | {"view": None}
@@ -55,7 +62,7 @@ class Lesson:
 
     @classmethod
     def from_query(cls, query: Mapping[str, str]) -> Self:
-        """A link may have been typed or cut short: numbers are brought into range, and nonsense is ignored."""
+        """A link may be mistyped or cut short: numbers are brought into range, and nonsense is ignored."""
         chosen: dict[str, Any] = {name: query[name] for name in CHOICES if query.get(name) in CHOICES[name]}
         for name, (low, high) in RANGES.items():
             with suppress(KeyError, ValueError):
@@ -102,22 +109,22 @@ PRESETS = {
     ),
     "Near misses": Preset(
         Lesson(view="race", kappa=0.5, sigma=2.0),
-        "When every label is a little off, modelling the noise (SOL) beats dropping half the labels (CASSOR).",
+        "When every label is a little off, modelling the noise (SOL) beats dropping labels (CASSOR).",
     ),
     "Sorting": Preset(
-        Lesson(view="embedding", kappa=0.2, gross=0.15),
-        "SOL lines the images up by their true rank, though it only ever sees the noisy labels.",
+        Lesson(view="embedding", shown="both", gross=0.15, epochs=20),
+        "The images line up in order, and most wrongly labelled ones land near their true rank.",
     ),
     "Starved classes": Preset(
         Lesson(data="stages", view="selection", rho=0.4, sigma=0.5),
         "One loss threshold starves the hard classes; CASSOR gives every class its share.",
     ),
     "Refining": Preset(
-        Lesson(view="refined", gross=0.2),
-        "SOL's rule pulls in the worst labels, and pays for it by nudging some right ones.",
+        Lesson(view="refined", gross=0.2, epochs=20),
+        "SOL's rule pulls in the worst labels, and pays for it by nudging many right ones.",
     ),
     "Bias wins": Preset(
         Lesson(view="race", bias=0.9),
-        "When most labels share one bias, every method learns it: only a person can see that it is wrong.",
+        "When most labels share one bias, every method learns it: only a person can see it is wrong.",
     ),
 }

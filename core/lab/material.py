@@ -1,4 +1,4 @@
-"""The images that a lesson works on: a few hundred, with labels taken as the truth. Nothing is written back."""
+"""The images that a lesson works on: a few hundred, with their labels taken as the truth."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -128,7 +128,7 @@ def _compact(features: np.ndarray) -> np.ndarray:
     centred /= centred.std(axis=0) + 1e-6
     variances, directions = np.linalg.eigh(centred @ centred.T)
     components = (directions * np.sqrt(variances.clip(min=0)))[:, -COMPONENTS:]
-    # Adam gives every input the same pace. Mixed, the strong components are learned first, as in a real network.
+    # Adam gives every input the same pace. Once mixed, strong components are learned first, as in real data.
     width = components.shape[1]
     mixed = components @ np.linalg.qr(np.random.default_rng(0).normal(size=(width, width)))[0]
     return (mixed / max(mixed.std(), 1e-12)).astype(np.float32)

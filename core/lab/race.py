@@ -93,15 +93,16 @@ class Race:
 
 
 def _entrants(lesson: Lesson) -> dict[str, TrainSettings]:
-    # The same network for all, with no weight decay: only the method stands between it and the noise.
+    # The same network for all, unregularised: only the method stands between it and the noise.
     plain = TrainSettings(
         method="plain",
         seed=lesson.seed,
         epochs=lesson.epochs,
         warmup_share=0.1,
-        learning_rate=2e-3,
+        learning_rate=1e-3,
         weight_decay=0.0,
-        hidden=96,
+        feature_noise=0.0,
+        hidden=256,
         sol=SolSettings(sigma=lesson.sigma),
     )
     return {

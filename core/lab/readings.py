@@ -12,7 +12,7 @@ from core.lab.race import ONE_THRESHOLD, RACERS, Race
 from core.training.settings import CassorSettings
 
 
-def damaged_pictures(race: Race, count: int = 8, columns: int = 4) -> Pictures:
+def damaged_pictures(race: Race, count: int = 12, columns: int = 4) -> Pictures:
     """Damaged images, evenly spread from the largest error to the smallest, captioned given (true)."""
     errors, show = np.abs(race.given - race.truth), race.material.scale.show
     damaged = np.argsort(-errors, kind="stable")[: np.count_nonzero(errors)]
@@ -71,10 +71,11 @@ def noise_reading(race: Race) -> str:
 
 def race_reading(race: Race) -> str:
     errors = {method: race.errors(method) for method in RACERS}
-    standings = sorted(RACERS, key=lambda method: errors[method][-1])
+    order = sorted(RACERS, key=lambda method: errors[method][-1])
+    standings = ", ".join(f"{RACERS[method]} {errors[method][-1]:.2f}" for method in order)
     best_epoch = int(np.argmin(errors["plain"]))
     return (
-        f"Error now: {', '.join(f'{RACERS[method]} {errors[method][-1]:.2f}' for method in standings)}. "
+        f"Epoch {len(race.epochs)}: {standings}. "
         f"The plain model was at its best, {errors['plain'][best_epoch]:.2f}, after epoch {best_epoch + 1}."
     )
 
@@ -87,8 +88,8 @@ def embedding_reading(race: Race, method: str = "sol") -> str:
     placed = scale.from_rank(race.epochs[-1][method].sol_rank[: len(wrong)])
     nearer = (np.abs(placed - race.truth) < np.abs(placed - race.given))[wrong]
     return (
-        f"After epoch {len(race.epochs)}, {nearer.sum()} of the {len(nearer)} wrongly labelled images lie nearer their "
-        "true rank than their given one."
+        f"After epoch {len(race.epochs)}, {nearer.sum()} of the {len(nearer)} wrongly labelled images "
+        "lie nearer their true rank than their given one."
     )
 
 

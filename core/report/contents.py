@@ -3,15 +3,15 @@
 import platform
 from dataclasses import dataclass
 from importlib.metadata import version
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import numpy as np
 import pandas as pd
 
-from core.dataset.duplicates import NO_COPY, crossing_copies, disagreeing_copies
 from core.errors import AuditError
 from core.figures.pictures import Pictures
 from core.findings.classes import Classes, given_class
+from core.findings.copy_sets import copy_sets
 from core.findings.fairness import GroupComparison, compare_groups
 from core.findings.wording import reason
 from core.workspace.snapshot import Snapshot
@@ -33,11 +33,8 @@ class Examples:
 
 @dataclass(frozen=True)
 class Copies:
-    images: int
-    sets: int
-    disagreeing_sets: int
-    crossing_sets: int | None
-    """Sets found on both sides of the split column; None without one."""
+    sets: pd.DataFrame
+    """As `copy_sets` gives them."""
     examples: list[Examples]
 
 
@@ -90,21 +87,14 @@ def suspect_examples(snapshot: Snapshot) -> Examples:
 
 
 def copies(snapshot: Snapshot) -> Copies:
-    rows, sets, split = snapshot.rows, snapshot.result.copies, snapshot.source.split_column
-    disagreeing = disagreeing_copies(sets, rows["value"].to_numpy())
-    labels = rows["value"][disagreeing].groupby(sets[disagreeing])
+    rows, split = snapshot.rows, snapshot.source.split_column
+    sets = copy_sets(rows, snapshot.result.copies, snapshot.table[split] if split else None)
     examples = []
-    for widest in (labels.max() - labels.min()).nlargest(COPY_SETS_SHOWN).index:
-        given = rows["value"][sets == widest].drop_duplicates().head(COPIES_PER_SET)
+    for widest in sets.index[sets["disagree"]][:COPY_SETS_SHOWN]:
+        given = rows["value"][snapshot.result.copies == widest].drop_duplicates().head(COPIES_PER_SET)
         notes = [f"given {snapshot.scale.show(value)}" for value in given]
         examples.append(_examples(snapshot, given.index, notes, len(notes)))
-    return Copies(
-        images=int((sets != NO_COPY).sum()),
-        sets=len(np.unique(sets[sets != NO_COPY])),
-        disagreeing_sets=labels.ngroups,
-        crossing_sets=len(np.unique(sets[crossing_copies(sets, snapshot.table[split])])) if split else None,
-        examples=examples,
-    )
+    return Copies(sets, examples)
 
 
 def set_aside(snapshot: Snapshot) -> list[tuple[str, int, list[str]]]:
@@ -125,7 +115,7 @@ def set_aside(snapshot: Snapshot) -> list[tuple[str, int, list[str]]]:
 
 
 def settings(snapshot: Snapshot) -> dict[str, str]:
-    """What it takes to repeat the audit. Files are named without their folders, which are nobody else's business."""
+    """What it takes to repeat the audit. Files are named without their folders, which may be private."""
     source, chosen, result = snapshot.source, snapshot.round.settings, snapshot.result
     backbone = chosen.frozen_backbone()
     sizes = backbone.pixels
@@ -164,4 +154,6 @@ def _examples(snapshot: Snapshot, audit_ids: pd.Index, notes: list[str], columns
 
 
 def _name(snapshot: Snapshot, audit_id: int) -> str:
-    return Path(snapshot.rows["path"].iloc[audit_id]).name or f"audit_id {audit_id}"
+    column = snapshot.source.path_column
+    path = snapshot.rows["path"].iloc[audit_id] or (snapshot.table[column].iloc[audit_id] if column else "")
+    return PureWindowsPath(path).name or f"audit_id {audit_id}"  # It splits at either kind of slash.

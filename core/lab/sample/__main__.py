@@ -1,4 +1,4 @@
-"""Regenerate `sample_data/`: `python -m core.lab.sample`, or with `--features-only` after a change of backbone."""
+"""Regenerate `sample_data/`: `python -m core.lab.sample`."""
 
 import argparse
 from pathlib import Path

@@ -52,5 +52,5 @@ def _plant_errors(photos: pd.DataFrame, rng: np.random.Generator) -> np.ndarray:
     given = photos["stage"].to_numpy(float)
     levels = np.unique(given)
     generous = (photos["farm"] == GENEROUS_FARM).to_numpy()
-    given[generous] = noise.biased_rater(given[generous], 2, 0.16, rng, levels)
-    return noise.gross_swaps(noise.flips(given, 0.02, rng), 0.07, rng).astype(int)
+    given[generous] = noise.biased_rater(given[generous], 2, 0.25, rng, levels)
+    return noise.gross_swaps(noise.flips(given, 0.02, rng), 0.06, rng).astype(int)
