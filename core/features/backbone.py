@@ -20,5 +20,5 @@ class Backbone:
     pixels: int = 224
     """The whole image is squeezed into a square of this side."""
     blocks: tuple[int, ...] = (-7, -1)
-    """Blocks to pool, counted from the end. A CNN has a few stages only, and pools its last two."""
+    """Blocks to pool, counted from the end. A CNN, or any other kind of model, pools its last two stages."""
     grid: int = 3

@@ -36,7 +36,7 @@ def int8_version(model: Any, backbone: Backbone, dtype: torch.dtype) -> "Int8Vit
     """The model in 8 bits, if this processor has the kernels and the result agrees with the original."""
     if platform.machine().lower() not in ("x86_64", "amd64") or not torch.backends.mkldnn.is_available():
         return None
-    if not _is_plain_vit(model):
+    if not _is_plain_vit(model, backbone.pixels):
         return None
     quantised = Int8Vit(model, backbone, dtype)
     blobs = torch.rand(2, 3, 6, 6, generator=torch.Generator().manual_seed(0)) * 255
@@ -47,11 +47,12 @@ def int8_version(model: Any, backbone: Backbone, dtype: torch.dtype) -> "Int8Vit
     return quantised if error < MAX_PROBE_ERROR else None
 
 
-def _is_plain_vit(model: Any) -> bool:
+def _is_plain_vit(model: Any, pixels: int) -> bool:
     return (
         type(model) is VisionTransformer
         and model.dynamic_img_size
         and model.cls_token is not None
+        and pixels % model.patch_embed.patch_size[0] == 0
         and isinstance(getattr(model.patch_embed, "proj", None), nn.Conv2d)
         and isinstance(model.norm, nn.LayerNorm)
         and all(

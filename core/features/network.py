@@ -1,6 +1,7 @@
 """A pretrained timm model, and the steps from a picture to its pooled features."""
 
 import math
+import textwrap
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +10,16 @@ import timm
 import torch
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from PIL import Image
-from timm.models import VisionTransformer
+from timm.models import Eva, VisionTransformer
 from torch import Tensor, nn
+from torch.nn import functional
 
 from core.errors import AuditError
 from core.features.backbone import Backbone
 
 WEIGHTS_FILE = "model.safetensors"
+ANY_SIZE_MODULES = ("vision_transformer", "deit", "eva")
+"""timm's families whose position embeddings can be stretched to any size of image."""
 
 
 def load_model(backbone: Backbone) -> nn.Module:
@@ -24,20 +28,33 @@ def load_model(backbone: Backbone) -> nn.Module:
     weights = backbone.weights or _downloaded_weights(backbone.name, config.hf_hub_id)
     if not Path(weights).is_file():
         raise AuditError(f"The weights file {weights} does not exist. Check the path given to --weights.")
+    model = _create(backbone.name, weights)
+    # timm leaves whatever a file lacks at its random start, which a second load would not repeat.
+    if backbone.weights and not all(
+        map(torch.equal, model.parameters(), _create(backbone.name, weights).parameters())
+    ):
+        raise _wrong_weights(backbone.name, weights, "some layers are missing")
+    return model.eval()
+
+
+def _create(name: str, weights: Path) -> nn.Module:
     try:
-        model = timm.create_model(
-            backbone.name,
+        return timm.create_model(
+            name,
             pretrained=True,
             pretrained_cfg_overlay={"file": str(weights), "custom_load": False},
             num_classes=0,
-            dynamic_img_size=True if config.fixed_input_size else None,
+            dynamic_img_size=timm.models.is_model_in_modules(name, ANY_SIZE_MODULES) or None,
         )
     except Exception as error:  # Each file format and architecture fails in its own way.
-        raise AuditError(
-            f"{weights} could not be loaded as {backbone.name} ({str(error).splitlines()[0][:120]}). "
-            "Give that model's own weights, or name the right model with --backbone."
-        ) from error
-    return model.eval()
+        raise _wrong_weights(name, weights, textwrap.shorten(str(error), 120)) from error
+
+
+def _wrong_weights(name: str, weights: Path, cause: str) -> AuditError:
+    return AuditError(
+        f"{weights} could not be loaded as {name} ({cause}). "
+        "Give that model's own weights, or name the right model with --backbone."
+    )
 
 
 def _pretrained_config(name: str) -> Any:
@@ -88,7 +105,8 @@ def pooled(model: Any, inputs: Tensor, backbone: Backbone) -> Tensor:
 
 def pooled_blocks(model: Any, inputs: Tensor, backbone: Backbone) -> list[Tensor]:
     """The same, as one (images, dim) tensor for each pooled block."""
-    if isinstance(model, VisionTransformer):
+    inputs = _at_accepted_size(model, inputs)
+    if isinstance(model, (VisionTransformer, Eva)):
         stages = model.forward_intermediates(
             inputs,
             block_indices(backbone, len(model.blocks)),
@@ -97,14 +115,28 @@ def pooled_blocks(model: Any, inputs: Tensor, backbone: Backbone) -> list[Tensor
             intermediates_only=True,
             return_prefix_tokens=True,
         )
+    elif hasattr(model, "forward_intermediates"):
+        stages = model.forward_intermediates(inputs, indices=2, intermediates_only=True)
     else:
-        stages = model.forward_intermediates(inputs, 2, intermediates_only=True)
+        last = model.forward_features(inputs)
+        stages = [last if last.ndim == 4 else model.forward_head(last, pre_logits=True)[:, :, None, None]]
     parts = []
     for stage in stages:
         patches, prefix = stage if isinstance(stage, tuple) else (stage, None)
         cells = cell_means(patches.float().permute(0, 2, 3, 1), backbone.grid).flatten(1)
         parts.append(cells if prefix is None else torch.cat([prefix[:, 0].float(), cells], dim=1))
     return parts
+
+
+def _at_accepted_size(model: Any, inputs: Tensor) -> Tensor:
+    """Some models take only whole patches, and some only the size that they were trained at."""
+    side = inputs.shape[-1]
+    if getattr(model, "dynamic_img_size", False):
+        patch = model.patch_embed.patch_size[0]
+        side = math.ceil(side / patch) * patch
+    elif model.pretrained_cfg.get("fixed_input_size"):
+        side = model.pretrained_cfg["input_size"][-1]
+    return inputs if side == inputs.shape[-1] else functional.interpolate(inputs, side, mode="bilinear")
 
 
 def block_indices(backbone: Backbone, depth: int) -> list[int]:
