@@ -19,7 +19,7 @@ from core.workspace.snapshot import Snapshot
 EXPLANATION = (
     "SOL, the order-learning model, places each image by the rank that it looks like, without having seen "
     "its label, and UMAP flattens that space to a plane. An image whose "
-    " colour is unlike its neighbours' may be mislabelled."
+    "colour is unlike its neighbours' may be mislabelled."
 )
 
 

@@ -8,7 +8,7 @@ from audit_app.parts.files_changed import conflicts, moved_files
 from audit_app.parts.polling import rerun_when
 from audit_app.parts.round_progress import round_progress
 from audit_app.parts.self_check import self_check
-from audit_app.parts.words import counted
+from audit_app.parts.words import counted, tolerance_in_words
 from core.audit import Audit
 from core.figures.noise import noise_shares
 from core.findings import wording
@@ -70,22 +70,28 @@ def what_was_learned(snapshot: Snapshot) -> None:
     st.caption(ui.plain(wording.left_summary(scores.left)))
 
 
-def places_to_look(snapshot: Snapshot) -> None:
+def footer(snapshot: Snapshot) -> None:
     sets = copy_sets(snapshot.rows, snapshot.result.copies)
-    with st.container(horizontal=True):
+    which = "First findings" if snapshot.round.provisional else f"Round {snapshot.round.number}"
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption(
+            f"{which}, on labels {ui.plain(snapshot.scale.describe())}. {tolerance_in_words(snapshot.scale)}"
+        )
         if unsettled := int(sets["still_disagree"].sum()):
             navigation.link("duplicates", f"{counted(unsettled, 'set')} of copies with different labels")
         if snapshot.overview.set_aside:
             navigation.link("set_aside", f"{counted(snapshot.overview.set_aside, 'row')} set aside")
 
 
-ui.header("Overview", "Where the audit stands. A label is wrong when it is off by the tolerance or more.")
+ui.header("Overview", "Where the audit stands, and what to do next.")
 audit, snapshot = ui.require_findings()
 moved_files(audit)
 job = audit.job()
 if job and job.running:
     round_progress(audit)
 else:
+    if job and job.state == "failed":
+        ui.show_error(f"The last round failed. {job.error}")
     next_step(audit, snapshot)
 conflicts(audit, snapshot)
 figures(snapshot)
@@ -95,6 +101,6 @@ with learned_column.container(border=True, height="stretch", gap="xsmall"):
     what_was_learned(snapshot)
 with check_column.container(border=True, height="stretch", gap="xsmall"):
     self_check(audit)
-places_to_look(snapshot)
+footer(snapshot)
 if snapshot.scored_revision < snapshot.revision:
     rerun_when(lambda: audit.snapshot(wait=False).scored_revision > snapshot.scored_revision, every=0.5)

@@ -10,7 +10,7 @@ from core.figures.raters import rater_scatter
 from core.findings.disputes import disputed_or_wrong, most_in_need
 from core.workspace.export import audit_csv
 
-SHOWN, TO_COLLECT = 5, 500
+SHOWN, MOST_TO_COLLECT = 5, 500
 KINDS = {
     "disputed": ("Disputed", "The raters disagree far more than usual. The remedy is more votes."),
     "wrong": ("Probably wrong", "The raters agree, but the image looks otherwise. The remedy is a review."),
@@ -44,7 +44,7 @@ with left:
         )
 with right:
     st.subheader("Most in need of votes", help="Where one more vote would firm the label up most.")
-    needy = most_in_need(rows, votes, TO_COLLECT)
+    needy = most_in_need(rows, votes, min(MOST_TO_COLLECT, max(SHOWN, len(rows) // 10)))
     lines = [
         Line(
             title=f"{snapshot.scale.show(rows['value'][each])} ± {rows['label_sd'][each]:.2g}",

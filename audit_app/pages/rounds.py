@@ -1,6 +1,7 @@
 """Rounds: training again on the decisions so far, and what each round changed."""
 
 from dataclasses import replace
+from typing import Literal
 
 import pandas as pd
 import streamlit as st
@@ -23,7 +24,7 @@ def offer_next_round(audit: Audit, finished: list[StoredRound]) -> None:
     number = len(finished) + 1
     with st.container(border=True, gap="xsmall"):
         st.subheader(f"Round {number}")
-        done = None
+        done, fresh = None, 0
         if finished:
             snapshot = audit.snapshot(wait=False)
             done, fresh = snapshot.result.effort, snapshot.overview.decisions_since_round
@@ -34,9 +35,15 @@ def offer_next_round(audit: Audit, finished: list[StoredRound]) -> None:
                 "file would change the findings."
             )
         effort = choose_effort(audit.dataset(), audit.settings.effort, done)
-        if st.button(f"Start round {number}", type="primary", icon=":material/play_arrow:"):
-            audit.start_round(replace(audit.settings, effort=effort))
-            st.rerun()
+        idle = bool(finished) and not fresh and effort == audit.settings.effort
+        with st.container(horizontal=True):
+            if idle and st.button("Go on reviewing", type="primary", icon=":material/rate_review:"):
+                navigation.go("review")
+            kind: Literal["primary", "secondary"] = "secondary" if idle else "primary"
+            if st.button(f"Start round {number}", type=kind, icon=":material/play_arrow:"):
+                audit.start_round(replace(audit.settings, effort=effort))
+                st.session_state["watching_round"] = audit.uid
+                st.rerun()
 
 
 def show_changes(audit: Audit, number: int) -> None:

@@ -20,3 +20,5 @@ st.markdown(
     "the images in place, then run the next round: it takes them in, and your decisions are kept."
 )
 problem_table(aside, height=440)
+if audit.rounds() and st.button("Label or exclude them in the gallery", icon=":material/grid_view:"):
+    ui.open_gallery(aside.index, "Set aside")

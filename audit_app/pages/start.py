@@ -48,6 +48,7 @@ def offer_sample() -> None:
     if st.button("Open the sample", type="primary", icon=":material/play_arrow:"):
         with st.spinner("Looking for wrong labels…"):
             audit = Audit.sample()
+            audit.layout()  # Starts the map in the background.
         open_workspace(audit)
 
 

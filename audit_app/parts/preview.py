@@ -7,7 +7,7 @@ from audit_app import ui
 from audit_app.parts import draft
 from audit_app.parts.charts import chart
 from audit_app.parts.problems import problem_table
-from audit_app.parts.words import counted
+from audit_app.parts.words import counted, tolerance_in_words
 from core.dataset.dataset import Dataset
 from core.figures.classes import label_histogram
 from core.figures.pictures import Pictures
@@ -28,10 +28,9 @@ def show_preview(dataset: Dataset) -> None:
     with tolerance:
         draft.type_option("tolerance", f"{scale.tolerance:g}")
 
-    steps = "" if not scale.words else " step" if scale.tolerance == 1 else " steps"
     st.markdown(
         f"**{counted(int(usable.sum()), 'image')}**, labelled **{ui.plain(scale.describe())}**. "
-        f"A label counts as wrong when it is **{scale.tolerance:g}{steps} or more** off."
+        + tolerance_in_words(scale)
     )
     has_images = image_path(dataset, int(usable.argmax())) is not None
     left, *right = st.columns([2, 3] if has_images else 1, vertical_alignment="center")

@@ -25,7 +25,8 @@ def _follow(audit: Audit, rounds_shown: list[int]) -> None:
             if rounds_shown and st.button("Review meanwhile", icon=":material/rate_review:"):
                 navigation.go("review")
             if st.button("Cancel", icon=":material/close:"):
-                audit.cancel()
+                with st.spinner("Stopping…"):
+                    audit.cancel()
                 st.rerun()
         count = f": {job.done:,} of {job.total:,}" if job.total > 1 else ""
         st.progress(min(job.done / max(job.total, 1), 1.0), ui.plain(f"{job.stage}{count}"))

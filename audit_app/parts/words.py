@@ -4,6 +4,8 @@ from datetime import UTC, datetime, timedelta, timezone
 
 import streamlit as st
 
+from core.dataset.scale import Scale
+
 
 def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
@@ -30,3 +32,8 @@ def clock(moment: datetime) -> str:
     """A date and time as the browser's clock would show it."""
     offset = timedelta(minutes=-(st.context.timezone_offset or 0))
     return f"{moment.astimezone(timezone(offset)):%d %b %Y, %H:%M:%S}".lstrip("0")
+
+
+def tolerance_in_words(scale: Scale) -> str:
+    steps = "" if not scale.words else " step" if scale.tolerance == 1 else " steps"
+    return f"A label counts as wrong when it is **{scale.tolerance:g}{steps} or more** off."
