@@ -32,7 +32,6 @@ from core.training.heads import head_epochs
 from core.training.labels import Labels
 from core.training.tuning_settings import PAPER_BACKBONE, TuneSettings
 
-EPOCHS = 20
 FEATURE_NOISES = (0.1, 0.6)
 
 
@@ -97,11 +96,11 @@ def on_features(trial: Trial) -> list[dict[str, object]]:
                 trial.images.features,
                 scorer.labels,
                 scorer.folds,
-                replace(contender.settings, epochs=EPOCHS, feature_noise=noise, seed=trial.seed),
+                replace(contender.settings, feature_noise=noise, seed=trial.seed),
                 contender.objective,
             )
             # Before this, a method has not yet done what sets it apart.
-            if epoch.number > EPOCHS // 2
+            if epoch.number > epoch.total // 2
         )
         best = min(epochs, key=lambda epoch: scorer.validation_error(epoch.predicted))
         rows.append(scorer.row(contender.name, best.predicted) | scorer.label_errors(best.refined))

@@ -68,7 +68,10 @@ def blank_step(network: Network, pixels: np.ndarray) -> Callable[[], None]:
 
 def seconds_per_call(work: Callable[[], object], device: torch.device, repeats: int) -> float:
     """The first call sets things up, and isn't counted."""
-    wait = torch.get_device_module(device).synchronize
+
+    def wait() -> None:
+        torch.zeros(1, device=device).item()  # Reading a value waits for all that was queued before it.
+
     work()
     wait()
     started = time.perf_counter()

@@ -25,8 +25,12 @@ class Stepper:
         ]
         self.parameters = [parameter for group in groups for parameter in group["params"]]
         self.graphed = network.device.type == "cuda"
-        # A graph reads its learning rates from the device.
-        self.peaks = torch.tensor([group["lr"] for group in groups], device="cuda" if self.graphed else "cpu")
+        if self.graphed:
+            torch.cuda.set_device(network.device)  # Streams and graphs belong to the current card.
+        # A graph reads its learning rates from the card.
+        self.peaks = torch.tensor(
+            [group["lr"] for group in groups], device=network.device if self.graphed else "cpu"
+        )
         self.rates = self.peaks.clone()
         self.optimiser = torch.optim.Adam(
             [group | {"lr": rate} for group, rate in zip(groups, self.rates, strict=True)],
@@ -72,9 +76,18 @@ class Stepper:
             self._learn(self.slots)
         torch.cuda.current_stream().wait_stream(side)
         graph = torch.cuda.CUDAGraph()
-        with torch.cuda.graph(graph, stream=side, capture_error_mode="thread_local"):
-            self._learn(self.slots)
-        self.graph = graph
+        try:
+            with (
+                torch.cuda.stream(side),
+                torch.cuda.graph(graph, stream=side, capture_error_mode="thread_local"),
+            ):
+                self._learn(self.slots)
+            self.graph = graph
+        except RuntimeError:
+            # Some backbones read values back from the card, and so can't be recorded; or the graph's own
+            # memory didn't fit. The step itself has just worked.
+            self.graphed = False
+            self.optimiser.zero_grad()
 
     def state(self) -> dict[str, Tensor]:
         moments = self.optimiser.state_dict()["state"]

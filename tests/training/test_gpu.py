@@ -83,3 +83,14 @@ def test_the_batch_shrinks_when_the_card_is_really_full(pictures, make_backbone,
     used = TuneSettings.from_json(finetune.FoldFile.at(tmp_path, 0).notes["settings"])
     assert used.train.batch_size < settings.train.batch_size
     assert np.isfinite(trained.predicted).all()
+
+
+def test_a_backbone_that_cannot_be_recorded_trains_all_the_same(pictures, tmp_path, monkeypatch):
+    recorded, pooled = tune(pictures, tmp_path / "recorded").run(), image_encoder.pooled
+
+    def reading_back(model, inputs, backbone):
+        inputs.sum().item()
+        return pooled(model, inputs, backbone)
+
+    monkeypatch.setattr(image_encoder, "pooled", reading_back)
+    assert np.abs(tune(pictures, tmp_path / "plain").run().predicted - recorded.predicted).mean() < 0.02
