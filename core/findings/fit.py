@@ -11,10 +11,13 @@ from core.findings.observations import Binned, Rows, allowed_truths
 EVIDENCE_BINS = 32
 MOST_VERIFIED = 600
 """More verified labels than this settle nothing further; a sample of them stands for all."""
-FIT_ROWS = 1000
-WEIGHING_ROWS = 200
+FIT_ROWS = 2000
+WEIGHING_ROWS = 100
 """The model is never quite right, so unverified labels count as at most this many rows when hypotheses are
 weighed, and as FIT_ROWS when one is fitted. Otherwise a quirk of shape would outvote what people verified."""
+FIRST_DOUBT = 0.4
+VERIFIED_TO_SETTLE = 6
+"""Until some labels are verified no hypothesis is ruled out: this share of the weight follows the prior."""
 _NUDGE = 1e-5
 
 
@@ -36,6 +39,8 @@ class Likelihood:
     def __init__(self, model: Model, rows: Rows) -> None:
         self.model = model
         self.cells = Binned.of(rows, model, EVIDENCE_BINS)
+        kept = self.cells.of_row[rows.verdict != Verdict.EXCLUDE]
+        self.count = np.bincount(kept, minlength=len(self.cells.count))
         verified = np.flatnonzero((rows.verdict >= Verdict.ACCEPT) & (rows.verdict <= Verdict.SET))
         self.n_verified = len(verified)
         # A second draw from the lottery, whose first order is that of the random checks.
@@ -47,8 +52,8 @@ class Likelihood:
         self.by_chance = np.maximum(self.allowed.mean(1), 0.1 / len(model.grid.truth))
 
     def weights(self, most_rows: int) -> Floats:
-        count = self.cells.count
-        return np.concatenate([count * min(most_rows / count.sum(), 1), np.ones(len(self.checked))])
+        count = self.count
+        return np.concatenate([count * min(most_rows / max(count.sum(), 1), 1), np.ones(len(self.checked))])
 
     def __call__(self, theta: Floats) -> Floats:
         return self._terms(self.model.appearance(theta, self.cells.centres), *self.model.noise(theta), theta)
@@ -80,7 +85,9 @@ def fit_hypotheses(model: Model, rows: Rows) -> list[Fit]:
     fits = [_fit(likelihood, hypothesis) for hypothesis in HYPOTHESES]
     support = np.array([log_support for _, _, log_support in fits])
     weights = np.exp(support - support.max())
-    return [Fit(theta, cov, w) for (theta, cov, _), w in zip(fits, weights / weights.sum(), strict=True)]
+    doubt = FIRST_DOUBT * np.exp(-likelihood.n_verified / VERIFIED_TO_SETTLE)
+    weights = (1 - doubt) * weights / weights.sum() + doubt * np.array([each.prior for each in HYPOTHESES])
+    return [Fit(theta, covariance, w) for (theta, covariance, _), w in zip(fits, weights, strict=True)]
 
 
 def _fit(likelihood: Likelihood, hypothesis: Hypothesis) -> tuple[Floats, Floats, float]:

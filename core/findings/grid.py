@@ -1,11 +1,13 @@
 """The cells over which the posterior is computed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from core.dataset.scale import Scale
 from core.findings.inputs import Floats, Ints
+
+HEAP_SHARE = 0.02
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,21 @@ class Grid:
             every = Cells(np.linspace(scale.low, scale.high, steps + 1))
             return cls(every, every, scale.tolerance, 0)
         return cls(even, even, scale.tolerance, scale.step)
+
+    def around_heaps(self, labels: Floats) -> "Grid":
+        """Given cells centred on the round values that raters favour, if most labels are on such values.
+
+        Finer cells would be alternately full and empty, which only "unrelated" labels could explain.
+        """
+        values, counts = np.unique(labels, return_counts=True)
+        heaps = values[counts >= HEAP_SHARE * len(labels)]
+        if self.given is not self.truth or len(heaps) < 3 or np.isin(labels, heaps).mean() < 0.5:
+            return self
+        spacing = np.median(np.diff(heaps))
+        if spacing < 1.2 * self.given.widths.max():
+            return self
+        first, last = np.round((self.given.values[[0, -1]] - values[counts.argmax()]) / spacing)
+        return replace(self, given=Cells(values[counts.argmax()] + spacing * np.arange(first, last + 1)))
 
     def within_tolerance(self, values: Floats) -> Floats:
         """The share of each truth cell that is less than the tolerance from each value: (values, truth)."""

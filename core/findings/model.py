@@ -37,12 +37,11 @@ class Hypothesis:
     bias_sd: float = 0.05
 
 
-EXACT = Hypothesis(prior=0.5, near=0.01, miss=1.0)
 HYPOTHESES = (
-    EXACT,
+    Hypothesis(prior=0.4, near=0.01, miss=1.0),
     Hypothesis(prior=0.2, near=0.25, miss=1.2, bias_sd=0.5),
     Hypothesis(prior=0.15, near=0.97, miss=0.5, bias_sd=0.3),
-    Hypothesis(prior=0.15, near=0.97, miss=0.8),
+    Hypothesis(prior=0.25, near=0.97, miss=0.85),
 )
 
 
@@ -57,6 +56,8 @@ class Model:
     """The typical distance between evidence and given label."""
     vote_sds: Floats
     """Levels of known per-image noise; a single 0 without votes."""
+    blur: float
+    """The width over which the labels' overall distribution is smoothed on a fine scale."""
 
     def on(self, grid: Grid) -> "Model":
         """The same model over other cells; fitted parameters carry over."""
@@ -139,8 +140,7 @@ class Model:
         given = self.grid.given
         counts = np.bincount(given.index(self.label_quantiles), minlength=len(given)).astype(float)
         if len(given) > WEIGHT_KNOTS:
-            reach = np.arange(len(given)) * (40 / len(given))
-            blur = np.exp(-((reach[:, None] - reach) ** 2) / 2)
+            blur = np.exp(-(((given.values[:, None] - given.values) / self.blur) ** 2) / 2)
             counts = blur @ counts / blur.sum(1)
         counts += 0.01 * counts.mean()
         return counts / counts.sum()

@@ -34,7 +34,9 @@ class Rows:
             levels = np.quantile(label_sd, (np.arange(VOTE_LEVELS) + 0.5) / VOTE_LEVELS)
             vote_sds = np.unique(np.maximum(levels, 0.05 * residual))
         labels = np.quantile(given, QUANTILES, method="nearest")
-        return Model(grid, labels, np.quantile(centre, QUANTILES), residual, vote_sds)
+        grid = grid.around_heaps(given)
+        blur = max(0.7 * float(grid.given.widths.max()), float(np.ptp(grid.given.values)) / 40)
+        return Model(grid, labels, np.quantile(centre, QUANTILES), residual, vote_sds, blur)
 
 
 @dataclass(frozen=True)

@@ -21,8 +21,7 @@ LEAST_SKILL = 0.25
 PLAUSIBLE = 0.03
 """A change is suggested only if it helps under every hypothesis with at least this weight."""
 CLEAR_GAIN = 0.1
-"""...and there removes at least this share of the label's expected error."""
-VERIFIED_TO_DOUBT_EXACT = 10
+"""...and there removes at least this share of the label's expected error; less, as labels are verified."""
 
 
 @dataclass(frozen=True)
@@ -100,8 +99,6 @@ def score(evidence: Evidence, given: Given, reviews: Reviews, scale: Scale) -> S
     posteriors = [Posterior.of(model, fit.theta, cells) for fit in plausible]
     total = sum(fit.weight for fit in plausible)
     posterior = Posterior.average(posteriors, [fit.weight / total for fit in plausible])
-    if verified.sum() < VERIFIED_TO_DOUBT_EXACT and fits[0].weight < PLAUSIBLE:
-        posteriors.append(Posterior.of(model, fits[0].theta, cells))
 
     label = grid.given.values[cells.given]
     own_cell = grid.truth.index(label)
@@ -110,9 +107,10 @@ def score(evidence: Evidence, given: Given, reviews: Reviews, scale: Scale) -> S
     median = quantile_cell(cumulative, 0.5)
     candidate = scale.snap(grid.truth.values[median])
     helps = (median != own_cell) & informative
+    clear_gain = CLEAR_GAIN / (1 + verified.sum() / 20)
     for each in posteriors:
         before = each.expected_error(grid, label, label)
-        helps &= each.expected_error(grid, label, candidate) < (1 - CLEAR_GAIN) * before
+        helps &= each.expected_error(grid, label, candidate) < (1 - clear_gain) * before
     best = np.where(helps, candidate, label)
     right = np.einsum("ct,ct->c", whole, grid.within_tolerance(grid.truth.values)[grid.truth.index(best)])
     p_wrong = posterior.p_wrong(grid, cells.given)[cells.of_row].astype(float)
