@@ -13,6 +13,8 @@ LANDMARKS = 5000
 NEIGHBOURS = 15
 MIN_ROWS_FOR_UMAP = 2 * NEIGHBOURS
 EPOCHS = 200
+LEARNING_RATE = 0.1
+"""The start is good already. At UMAP's usual rate, the chain of ranks can fold over itself."""
 SMOOTHING_STEPS = 2
 SEARCH_SLACK = 2.0
 """The k-d tree may stop early by this much. On a SOL embedding it still finds nearly every neighbour."""
@@ -58,11 +60,11 @@ def umap_layout(
     vectors, centres = embedding @ axes, centroids @ axes
     anchors = vectors[landmarks]
 
-    start, resumed = flat.points[landmarks], False
+    start = flat.points[landmarks]
     if previous is not None and (known := np.isfinite(previous[landmarks, 0])).sum() >= MIN_ROWS_FOR_UMAP:
-        start, resumed = previous[landmarks], True
+        start = previous[landmarks]
         start[~known] = _placed(anchors[~known], anchors[known], start[known])
-    places = _umap(anchors, start, resumed, seed)
+    places = _umap(anchors, start, seed)
 
     usable = np.isfinite(vectors[:, 0])
     points = np.full((len(embedding), 2), np.nan, np.float32)
@@ -83,7 +85,7 @@ def _principal_axes(vectors: np.ndarray) -> np.ndarray:
     return np.linalg.eigh(centred.T @ centred)[1][:, ::-1].astype(np.float32)
 
 
-def _umap(vectors: np.ndarray, start: np.ndarray, resumed: bool, seed: int) -> np.ndarray:
+def _umap(vectors: np.ndarray, start: np.ndarray, seed: int) -> np.ndarray:
     from umap import UMAP
 
     with warnings.catch_warnings():
@@ -92,7 +94,7 @@ def _umap(vectors: np.ndarray, start: np.ndarray, resumed: bool, seed: int) -> n
             n_neighbors=NEIGHBOURS,
             min_dist=0.3,
             n_epochs=EPOCHS,
-            learning_rate=0.1 if resumed else 1.0,
+            learning_rate=LEARNING_RATE,
             init=start,
             precomputed_knn=_nearest(vectors, vectors, slack=0),
             force_approximation_algorithm=True,
