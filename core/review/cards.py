@@ -112,4 +112,4 @@ def _label(snapshot: Snapshot, others: list[Json]) -> None:
     for other, value, verified, path, problem in zip(others, *columns, strict=True):
         other["value"] = value if value in texts else None
         other |= {"text": texts.get(value, "none"), "verified": verified, "name": path}
-        other["hasImage"] = bool(path) and not problem and snapshot.source.images is not None
+        other["hasImage"] = bool(path) and not problem

@@ -24,7 +24,8 @@ def rungs_between(scale: Scale, given: float, other: float) -> Floats:
         codes = np.array(scale.codes)
         start, end = (int(np.abs(codes - value).argmin()) for value in (given, other))
         inner = np.linspace(start, end, min(abs(end - start) + 1, RUNGS - 1)).round()
-        return codes[_extended(inner, 1 if end >= start else -1, 0, len(codes) - 1).astype(int)]
+        places = _extended(inner, 1 if end >= start else -1, 0, len(codes) - 1)
+        return codes[np.unique(places.astype(int))]
     gap = other - given
     steps = int(np.clip(round(abs(gap) / (scale.tolerance / 2)), gap != 0, RUNGS - 2))
     spacing = np.clip(abs(gap) / steps, scale.tolerance / 2, scale.tolerance) if steps else scale.tolerance
@@ -33,10 +34,14 @@ def rungs_between(scale: Scale, given: float, other: float) -> Floats:
 
 
 def _extended(inner: Floats, step: float, low: float, high: float) -> Floats:
-    """Fill up to RUNGS with steps past the last value and the first, in turn."""
+    """Fill up to RUNGS with steps past the last value and the first in turn, and then in the widest gaps."""
     reach = np.arange(1, RUNGS) * step
     beyond = np.column_stack([inner[-1] + reach, inner[0] - reach]).ravel()
-    return np.sort(np.concatenate([inner, beyond[(beyond >= low) & (beyond <= high)]])[:RUNGS])
+    rungs = np.sort(np.concatenate([inner, beyond[(beyond >= low) & (beyond <= high)]])[:RUNGS])
+    while 1 < len(rungs) < RUNGS:
+        widest = np.diff(rungs).argmax()
+        rungs = np.insert(rungs, widest + 1, rungs[widest : widest + 2].mean())
+    return rungs
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,8 @@ import pandas as pd
 
 from core.errors import AuditError
 from core.findings.inputs import Bools, Floats, Ints
+from core.review.offers import offered_labels
+from core.review.tiles import file_names
 from core.workspace.records import ACTIONS
 from core.workspace.snapshot import Snapshot
 
@@ -85,7 +87,7 @@ class Searcher:
 
     def __init__(self, snapshot: Snapshot) -> None:
         self.table = snapshot.table
-        self._paths = snapshot.rows["path"]
+        self._paths = file_names(snapshot)
         self._columns: dict[str | None, Column] = {}
 
     def column(self, name: str | None) -> Column:
@@ -99,7 +101,7 @@ class Searcher:
     def find(self, snapshot: Snapshot, query: Query, among: Ints | None = None) -> Ints:
         """The audit ids that match, in order. Ties go to the larger expected error."""
         given = snapshot.rows["value"].to_numpy()
-        shift = snapshot.rows["suggested"].to_numpy() - given
+        shift = offered_labels(snapshot) - given
         keep = _shown(snapshot.rows, query.show) & (snapshot.rows["position"].to_numpy() >= 0)
         if among is not None:
             keep &= np.isin(np.arange(len(keep)), among)
@@ -124,7 +126,8 @@ class Searcher:
         rows = snapshot.rows
         match sort.partition(":"):
             case ("suspicion", _, _):
-                return -np.minimum(rows["p_wrong"].to_numpy(), AS_GOOD_AS_CERTAIN)
+                waiting = np.where(undecided(rows), rows["p_wrong"], rows["p_wrong"] - 2)
+                return -np.minimum(waiting, AS_GOOD_AS_CERTAIN)
             case ("error", _, _):
                 return -np.abs(shift)
             case ("direction", _, _):
@@ -132,7 +135,7 @@ class Searcher:
             case ("given", _, _):
                 return rows["value"].to_numpy()
             case ("suggested", _, _):
-                return rows["suggested"].to_numpy()
+                return offered_labels(snapshot)
             case ("decision", _, _):
                 return np.where(rows["entry"] > 0, snapshot.reviews.verdict, np.nan)
             case ("name", _, _):

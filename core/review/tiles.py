@@ -2,41 +2,54 @@
 
 from typing import Any
 
-from numpy.typing import ArrayLike
+import pandas as pd
 
+from core.findings.inputs import Ints
+from core.review.offers import offered_labels
 from core.workspace.snapshot import Snapshot
 
 Json = dict[str, Any]
 
 
-def tiles(snapshot: Snapshot, audit_ids: ArrayLike) -> list[Json]:
+def file_names(snapshot: Snapshot) -> pd.Series:
+    """What each image is called. Where embeddings stand in for the images, her path column still names them."""
+    source = snapshot.source
+    if source.images is None and source.path_column in snapshot.table:
+        return snapshot.table[source.path_column]
+    return snapshot.rows["path"]
+
+
+def tiles(snapshot: Snapshot, audit_ids: Ints) -> list[Json]:
     """`suggested` and `pWrong` are None for an image that was set aside, `decision` for an undecided one."""
-    rows = snapshot.rows.take(audit_ids)  # type: ignore[arg-type]
-    scale = snapshot.scale
-    columns = rows.assign(suggested_text=scale.format_all(rows["suggested"].to_numpy())).to_dict("records")
-    return [_tile(snapshot, row) for row in columns]
+    offered = offered_labels(snapshot)[audit_ids]
+    rows = snapshot.rows.take(audit_ids).assign(
+        offered=offered, offered_text=snapshot.scale.format_all(offered)
+    )
+    rows["name"] = file_names(snapshot).take(audit_ids)
+    return [_tile(snapshot, row) for row in rows.to_dict("records")]
 
 
 def _tile(snapshot: Snapshot, row: dict[Any, Any]) -> Json:
     scale = snapshot.scale
-    audited = bool(row["suggested_text"])
-    changes = audited and row["suggested"] != row["value"]
+    audited = bool(row["offered_text"])
+    changes = audited and row["offered"] != row["value"]
     # A consensus of votes has many digits; any other label is shown as her file spells it.
     given = scale.show(row["value"]) if audited and snapshot.votes is not None else row["given"]
     decided = row["action"] and not row["conflict"]
     return {
         "id": row["audit_id"],
-        "name": row["path"] or f"Row {row['audit_id']}",
-        "hasImage": bool(row["path"]) and snapshot.source.images is not None,
+        "name": row["name"] or f"Row {row['audit_id']}",
+        "hasImage": bool(row["path"]),
         "given": {"value": row["value"] if audited else None, "text": given},
         "suggested": {
-            "value": row["suggested"],
-            "text": row["suggested_text"] if changes else given,
-            "exact": row["suggested_text"],
+            "value": row["offered"],
+            "text": row["offered_text"] if changes else given,
+            "exact": row["offered_text"],
         }
         if audited
         else None,
         "changes": bool(changes),
+        "guess": bool(changes and row["offered"] != row["suggested"]),
         "pWrong": row["p_wrong"] if audited else None,
         "problem": row["problem"],
         "conflict": row["decided_on"] if row["conflict"] else None,

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-PATIENCE_SECONDS = 60
+PATIENCE_SECONDS = 40
 COMMAND = [str(Path(sys.executable).with_name("ordinal-audit")), "app", "--no-browser", "--port"]
 
 

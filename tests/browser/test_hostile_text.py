@@ -38,7 +38,9 @@ def hostile(request, tmp_path_factory) -> Iterator[Audit]:
         f"{name} {MARKUP}" for name in ("path", "label", "group", "farm", "rater")
     )
     table = pd.DataFrame({path: names, label: np.array(words)[grades], group: np.arange(IMAGES) // 2})
-    table = table.assign(**{group: table[group].astype(str) + MARKUP, farm: truth["farm"] + MARKUP})
+    table = table.assign(
+        **{group: table[group].astype(str) + MARKUP, farm: (truth.index % 2).astype(str) + MARKUP}
+    )
     table.loc[2, label] = ""
     options = {}
     if request.param == "votes":

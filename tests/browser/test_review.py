@@ -1,5 +1,7 @@
 """One image at a time: keys, buttons, blind cards, undo, and nothing lost."""
 
+import re
+
 from playwright.sync_api import expect
 
 from tests.browser.reviewer import CARD, Reviewer, standing, wait_until_saved
@@ -70,7 +72,7 @@ def test_blind_cards_hide_the_suggestion_until_answered(page, visit, sample_audi
     expect(card.locator(".suggested, .bar, [data-role=suggested]")).to_have_count(0)
     expect(page.get_by_role("button", name="Accept")).to_be_disabled()
     assert reviewer.decide("a") == reviewer.decide("k") == first
-    expect(page.locator(".reveal")).to_contain_text(f"suggested {suggested}")
+    expect(page.locator(".reveal")).to_contain_text(re.compile(f"(suggested|best guess) {suggested} "))
 
     page.keyboard.press("b")
     for _ in range(30):

@@ -61,7 +61,7 @@ export function openBulk({ node, transport, outbox, pictures, scale }, { action,
     fill(examples,
       reply.count > reply.tiles.length && el("h3", {}, givesLabels ? `The ${reply.tiles.length} least sure` : "Some of them"),
       reply.tiles.map((item) => el("div", {}, pictures.show(item, SIZES.thumbnail), labelChange(item, action === "accept" ? item.suggested.text : value))));
-    const why = action === "accept" ? `no change suggested${byConfidence ? " that surely" : ""}` : "no findings";
+    const why = action === "accept" ? "no suggestion that is sure enough" : "no findings";
     const leftOut = [reply.alreadyDecided && `${whole(reply.alreadyDecided)} already decided`, reply.unchanged && `${whole(reply.unchanged)} with ${why}`];
     fill(notes, leftOut.some(Boolean) && `Left as they are: ${leftOut.filter(Boolean).join(", and ")}.`);
     fill(confirm, `${ACTION_NAMES[action]} ${counted(reply.count, "image")}`).disabled = !reply.count;

@@ -3,6 +3,7 @@ import { button, el, fill, icon, percent } from "../dom.js";
 import { describe } from "../feedback.js";
 import { Picker } from "../picker.js";
 import { SIZES } from "../pictures.js";
+import { roleName } from "../review/evidence.js";
 
 export const ACTION_NAMES = { accept: "Accept", reject: "Keep", set: "Set", exclude: "Exclude", unsure: "Unsure" };
 const ACTION_HINTS = {
@@ -14,8 +15,8 @@ const ACTION_HINTS = {
 };
 
 /** "62 → 25", or the given label alone when no change is suggested. */
-export function labelChange(item, to = item.changes && item.suggested.text) {
-  return el(".row.change", { title: to ? `Given ${item.given.text}, suggested ${to}` : `Given ${item.given.text}` },
+export function labelChange(item, to = item.changes && item.suggested.text + (item.guess ? "?" : "")) {
+  return el(".row.change", { title: to ? `Given ${item.given.text}, ${roleName(item, "suggested")} ${to}` : `Given ${item.given.text}` },
     el("b.given.clip", {}, item.given.text || "no label"), to && [icon("arrow"), el("b.suggested.clip", {}, to)]);
 }
 

@@ -1,5 +1,6 @@
 // The probability over the scale, with the given, suggested and picked labels marked. A click picks a value.
 import { el, percent } from "../dom.js";
+import { roleName } from "./evidence.js";
 
 // On a fine scale, "exactly right" is one bar that would flatten the rest.
 const TALLEST_SPIKE = 5;
@@ -18,7 +19,7 @@ export function chart(card, scale, { blind, onPick, onSet }) {
     const position = scale.position(card[role].value);
     const side = position === Math.min(given, suggested) ? "before" : "after";
     const lean = position < 0.07 ? "after" : position > 0.93 ? "before" : collide && side;
-    return el(`.mark.${role}`, { style: at(card[role].value), "data-lean": lean }, el("span", {}, role));
+    return el(`.mark.${role}`, { style: at(card[role].value), "data-lean": lean }, el("span", {}, roleName(card, role)));
   };
   const tick = ({ value, text }) =>
     el("span.tick.clip", { style: `${at(value)}; max-width: ${100 / scale.ticks.length}%`, title: text },

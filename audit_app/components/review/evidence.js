@@ -6,8 +6,15 @@ const SOL_RULE =
   "SOL (stochastic order learning) is one of the models behind the suggestion. Its own published rule " +
   "only nudges the labels that it takes for outliers, and is shown for comparison.";
 
+export const BEST_GUESS =
+  "The likeliest truth if the given label is wrong. It is too unsure to be taken unseen, so bulk accept and " +
+  "the export's suggestions leave it out.";
+
 const label = (role, caption, text) =>
   el(`.label.${role}`, { "data-long": text.length > 7 }, el(".eyebrow", {}, caption), el(".label-text.clip", { title: text }, text));
+
+/** What the given label or the offered one is called on this card. */
+export const roleName = (card, role) => (role === "suggested" && card.guess ? "best guess" : role);
 
 function chancePill(pWrong) {
   return el(`span.pill${pWrong > 0.5 ? ".alarm" : ""}`, { title: "The chance that the given label is wrong" }, `${percent(pWrong)} likely wrong`);
@@ -22,7 +29,10 @@ export function verdict(card, blind) {
       el("p.reason", {}, "Is the given label right? Keep it, or set another."),
       el("p.hint", {}, card.check && "Random checks count the wrong labels that the model can't see. ", "Its opinion follows your answer."));
   }
-  const suggested = card.changes ? label("suggested", "Suggested", card.suggested.text) : label("muted", "Suggested", "no change");
+  const suggested = card.changes
+    ? label("suggested", card.guess ? "Best guess" : "Suggested", card.suggested.text)
+    : label("muted", "Suggested", "no change");
+  if (card.guess) suggested.title = BEST_GUESS;
   const solRule = card.solRule !== null && el("span.sol-rule.clip", { title: SOL_RULE }, `SOL's rule: ${card.solRule || "no change"}`);
   return el(".verdict", {},
     el(".row.labels", {}, given, icon("arrow"), suggested, el(".spacer"), chancePill(card.pWrong)),
@@ -63,7 +73,7 @@ export function ladder(card, blind, handlers) {
   }));
   return rungs.length > 0 && el("section.ladder", {},
     el(".row", {}, el("h3", {}, "Trusted look-alikes"), el(".spacer"), el("span.hint", {}, "Point at one to compare")),
-    el(".rungs", {}, thumbnails(placed, ({ role, spare }) => (spare ? "" : role), handlers)));
+    el(".rungs", {}, thumbnails(placed, ({ role, spare }) => (spare ? "" : roleName(card, role)), handlers)));
 }
 
 export function relatives(card, handlers) {

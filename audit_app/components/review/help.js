@@ -1,5 +1,6 @@
 // The keys, and what the parts of a card mean.
 import { button, el, icon, openDialog } from "../dom.js";
+import { BEST_GUESS } from "./evidence.js";
 
 const KEYS = [
   [["A"], "Accept the suggested label"],
@@ -16,6 +17,7 @@ const KEYS = [
 const TERMS = [
   ["The chart", "is the chance of each label being the true one. Orange bars agree with the given label."],
   ["Trusted look-alikes", "are similar images whose labels are probably right, or verified (✓). Find where this one fits."],
+  ["Best guess:", BEST_GUESS],
   ["Blind cards", "hide the suggestion until you have answered. Random checks are always blind."],
   ["SOL's rule", "is the nudge that one of the models, stochastic order learning, would give the label by itself."],
 ];

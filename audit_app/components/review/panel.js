@@ -179,6 +179,7 @@ export class ReviewPanel {
     const action = (name, key, classes, ...label) =>
       button(classes, { onclick: () => this.#decide(name), disabled: name === "accept" && blind, "aria-keyshortcuts": key },
         icon(name), el("span.clip", {}, ...label), keycap(key));
+    const doubted = card.changes && (!card.guess || card.pWrong > 0.5);
     const stepper = (direction, name) =>
       button(".step", { onclick: () => this.#step(direction), "aria-label": direction < 0 ? "Lower" : "Higher" }, icon(name));
     return [
@@ -186,8 +187,8 @@ export class ReviewPanel {
         el(".stage-frame", {}, this.stage.node, this.warning),
         el(".evidence", {}, verdict(card, blind), drawn.node, ladder(card, blind, handlers), relatives(card, handlers))),
       el(".row.actions", {},
-        action("accept", "A", blind || !card.changes ? ".wide" : ".wide.primary", "Accept", !blind && ` ${card.suggested.text}`),
-        action("reject", "K", blind || card.changes ? ".wide" : ".wide.primary", `Keep ${card.given.text}`),
+        action("accept", "A", !blind && doubted ? ".wide.primary" : ".wide", "Accept", !blind && ` ${card.suggested.text}`),
+        action("reject", "K", !blind && !doubted ? ".wide.primary" : ".wide", `Keep ${card.given.text}`),
         el(".setter", {}, stepper(-1, "left"), this.#picker.field, stepper(1, "right"), setButton),
         action("exclude", "X", "", "Exclude"),
         action("unsure", "U", "", "Unsure")),

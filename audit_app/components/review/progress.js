@@ -2,6 +2,7 @@
 import { button, el, icon, keycap, percent, whole } from "../dom.js";
 import { describe } from "../feedback.js";
 import { SIZES } from "../pictures.js";
+import { roleName } from "./evidence.js";
 
 const NEXT_STEPS = { retrain: ["rounds", "Time to retrain"], stop: ["export", "You can stop"] };
 
@@ -24,8 +25,9 @@ export function reveal(played, pictures, onUndo) {
   if (!played) return [el("span.muted", {}, "Your last decision will show here."), el(".spacer"), undo];
   const { card, decision } = played;
   const decided = decision.value ?? null;
-  const agrees = Math.abs(decided - card.suggested.value) < card.scale.tolerance * (1 - 1e-9);
-  const opinion = card.changes ? `suggested ${card.suggested.text}` : "no change suggested";
+  const believed = card.guess && card.pWrong <= 0.5 ? card.given : card.suggested;
+  const agrees = Math.abs(decided - believed.value) < card.scale.tolerance * (1 - 1e-9);
+  const opinion = card.changes ? `${roleName(card, "suggested")} ${card.suggested.text}` : "no change suggested";
   return [
     pictures.show(card, SIZES.card),
     el("b.clip.decided", {}, describe(decision)),
