@@ -63,16 +63,18 @@ class Likelihood:
         nudged = theta + _NUDGE * np.eye(N_PARAMETERS)
         looks, noise = nudged[APPEARANCE], nudged[APPEARANCE.stop :]
         model, centres = self.model, self.cells.centres
-        by_looks = self._terms(model.appearance(looks, centres), *model.noise(theta), looks)
+        by_looks = self._terms(model.appearance(looks, centres), *model.noise(theta), theta)
         by_noise = self._terms(model.appearance(theta, centres), *model.noise(noise), noise)
         return (np.concatenate([by_looks, by_noise]) - terms) / _NUDGE
 
     def _terms(self, appearance: Floats, exact: Floats, rest: Floats, theta: Floats) -> Floats:
+        """`theta` is read for the reviewer's parameters alone."""
+        wobble = self.model.wobble(theta)
         cells, checked = self.cells, self.checked
         given = (appearance[..., None, :, :] @ (exact + rest))[..., cells.level, cells.bin, cells.given]
         looks = appearance[..., cells.bin[checked], :]
         at = (Ellipsis, cells.level[checked], cells.given[checked], slice(None))
-        agreeing = rest.swapaxes(-1, -2)[at] * self.allowed
+        agreeing = rest.swapaxes(-1, -2)[at] * (self.allowed @ wobble.swapaxes(-1, -2))
         agreeing += exact.swapaxes(-1, -2)[at] * self.allows_given[:, None]
         decision = np.einsum("...rt,...rt->...r", looks, agreeing) / given[..., checked]
         slip = logistic(theta[..., SLIP, None])

@@ -19,7 +19,7 @@ _SHIFT = slice(0, CURVE_KNOTS)
 _WIDTH = slice(CURVE_KNOTS, 2 * CURVE_KNOTS)
 _WEIGHT = slice(2 * CURVE_KNOTS, APPEARANCE.stop - 1)
 _TAIL = APPEARANCE.stop - 1
-NEAR, UNRELATED, MISS, MISS_SLOPE, BIAS, UNIFORM, SLIP = range(APPEARANCE.stop, APPEARANCE.stop + 7)
+NEAR, UNRELATED, MISS, MISS_SLOPE, BIAS, UNIFORM, WOBBLE, SLIP = range(APPEARANCE.stop, APPEARANCE.stop + 8)
 N_PARAMETERS = SLIP + 1
 
 MOST_UNRELATED = 0.6
@@ -93,6 +93,15 @@ class Model:
         rest = near * near_miss + unrelated * anywhere
         return np.broadcast_to(exact * self._same_cell, rest.shape), rest
 
+    def wobble(self, theta: Floats) -> Floats:
+        """Where a label is not exact, p(a careful reviewer's value | true): (..., truth, truth).
+
+        Reviewers differ a little too, and intervals have to cover the value that one would set.
+        """
+        truth = self.grid.truth
+        width = self.residual * np.exp(theta[..., WOBBLE, None, None])
+        return np.diff(_normal_cdf((truth.cuts - truth.values[:, None]) / width), prepend=0, append=1)
+
     def miss_size(self, theta: Floats) -> float:
         """The standard deviation of a near miss, in the scale's units."""
         return float(np.exp(theta[MISS]) * self._miss_unit.mean())
@@ -108,6 +117,7 @@ class Model:
         if self.vote_sds.any():
             mean[MISS] = 0
         mean[UNIFORM], sd[UNIFORM] = -1.5, 2.0
+        mean[WOBBLE], sd[WOBBLE] = np.log(0.2), 0.7
         mean[SLIP] = _logit(0.02)
         sd[MISS_SLOPE], sd[BIAS] = 0.3, hypothesis.bias_sd
         precision = np.diag(sd**-2.0)

@@ -26,7 +26,7 @@ class Posterior:
         looks = model.appearance(theta, cells.centres).astype(np.float32)
         exact, rest = (part.astype(np.float32) for part in model.noise(theta))
         on_given = (looks @ exact)[cells.level, cells.bin, cells.given]
-        elsewhere = looks[cells.bin] * rest[cells.level, :, cells.given]
+        elsewhere = looks[cells.bin] * rest[cells.level, :, cells.given] @ model.wobble(theta).astype("f4")
         total = on_given + elsewhere.sum(1)
         return cls(elsewhere / total[:, None], on_given / total, looks)
 
