@@ -16,7 +16,7 @@ from core.dataset.paths import with_path_column
 from core.dataset.ranges import date_problem
 from core.dataset.source import Source, flag
 from core.dataset.spelling import as_number, as_range, is_blank, word_key
-from core.dataset.vote_columns import columns_of_run, find_runs
+from core.dataset.vote_columns import columns_of_run, find_runs, possible_histogram
 from core.dataset.words import sound_ordered, spelling_key
 from core.errors import Question
 
@@ -90,11 +90,14 @@ def find_label_column(cells: pd.DataFrame, source: Source, ordered: Collection[s
             fits[_fit(sample[name], cells[name], source.order, name in ordered)].append(name)
     if len(named := fits[_Fit.NAMED]) == 1 and words_of(named[0]) in (["label"], ["labels"]):
         return named[0]
-    plausible = named + fits[_Fit.ORDERED]
+    # Beside a column that is named as labels, a yes-or-no flag is no rival.
+    plausible = named + [name for name in fits[_Fit.ORDERED] if not named or not _is_flag(sample[name])]
     plausible += [run for run in runs if not any(_sums_up(sample, name, run) for name in plausible)]
     candidates = plausible or fits[_Fit.LAST_RESORT]
     if len(candidates) == 1:
         return candidates[0]
+    if not named and not runs and (histogram := possible_histogram(sample[free])):
+        candidates = [histogram, *candidates]
     if not candidates:
         raise Question(
             f"None of the columns seems to hold ordered labels: {listing(list(cells.columns))}. "
@@ -140,6 +143,10 @@ def _is_ordered(counts: pd.Series) -> bool:
 
     quantities = counts[[is_quantity(text) for text in counts.index]].sum()
     return 2 * quantities > counts.sum() or (len(counts) <= 20 and sound_ordered(list(counts.index)))
+
+
+def _is_flag(sample: pd.Series) -> bool:
+    return bool(sample.str.strip().isin(["0", "1", "0.0", "1.0", ""]).all())
 
 
 def _is_serial(sample: pd.Series) -> bool:

@@ -2,6 +2,8 @@
 
 import math
 import re
+from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,13 +12,23 @@ from numpy.typing import NDArray
 
 from core.dataset.names import listing
 from core.dataset.numbers import PLAIN_NUMBER, read_numbers, sentinels, split_unit
-from core.dataset.ranges import DATE_SERIALS, Range, date_problem, place_ranges, range_behind_date
+from core.dataset.ranges import (
+    Range,
+    date_problem,
+    is_day_number,
+    is_sentinel_beside,
+    place_ranges,
+    range_behind_date,
+)
 from core.dataset.scale import MAX_CODES, Scale
 from core.dataset.source import Source
 from core.dataset.spelling import as_number, as_range, is_blank, tidy, word_key
 from core.dataset.words import ask_for_order, evident_order, spelling_key
 from core.errors import AuditError, Question
 from core.limits import MAX_WORDS
+
+_FAR_OFF = "is far off the scale, so it probably means that there is none"
+_UNIT_OF_TIME = re.compile(r"\d ?(hour|day|week|month|year)")
 
 
 @dataclass(frozen=True)
@@ -42,7 +54,9 @@ def read_labels(column: pd.Series, in_use: NDArray[np.bool_], source: Source) ->
     )
     values = np.where(spellings.problems == "", spellings.values, np.nan)
     given = spellings.texts.to_numpy(dtype=object, copy=True)
-    as_written = spellings.texts.str.fullmatch(PLAIN_NUMBER).to_numpy() & (source.decimal != "comma")
+    # A plain number keeps its spelling, unless its point turned out to mark thousands.
+    as_written = spellings.texts.str.fullmatch(PLAIN_NUMBER).to_numpy(copy=True)
+    as_written[as_written] = given[as_written].astype(float) == values[as_written]
     respelled = spellings.read() & (bool(scale.words) | ~as_written)
     given[respelled] = scale.format_all(values[respelled])
     return Labels(given[which], values[which], spellings.problems[which], scale, tuple(spellings.notes))
@@ -90,7 +104,7 @@ class _Spellings:
             return
         read = np.flatnonzero(self.read())
         found = read[sentinels(self.values[read], self.counts[read])].tolist()
-        self.set_aside(found, "is far off the scale, so it probably means that there is none")
+        self.set_aside(found, _FAR_OFF)
         if found:
             self.notes.append(
                 f"Taken to mean no label: {listing(self.texts.iloc[found].tolist())}. "
@@ -110,6 +124,12 @@ class _Spellings:
 def _read_unordered(spellings: _Spellings, source: Source) -> Scale:
     spellings.values = read_numbers(spellings.texts, source.decimal)
     rest = spellings.unread()
+    if (
+        spellings.rows(rest) > spellings.rows(spellings.read())
+        and len(rest) <= 30
+        and _mixes_units(rest.values())
+    ):
+        return _read_ordered(spellings, _order_of_words(spellings), source)
     ranges = {index: ends for index, text in rest.items() if (ends := as_range(text))}
     closed = [index for index, ends in ranges.items() if math.isfinite(sum(ends))]
     with_unit = {
@@ -133,6 +153,11 @@ def _read_unordered(spellings: _Spellings, source: Source) -> Scale:
             spellings.values[index] = min(ranges[index], key=abs)
         return _numeric_scale(spellings, source)
     return _read_ordered(spellings, _order_of_words(spellings), source)
+
+
+def _mixes_units(texts: Collection[str]) -> bool:
+    """`6 months` comes before `2 years`, whatever the numbers say."""
+    return len({unit for text in texts for unit in _UNIT_OF_TIME.findall(text.casefold())}) > 1
 
 
 def _numeric_scale(spellings: _Spellings, source: Source) -> Scale:
@@ -164,34 +189,26 @@ def _read_with_units(
 
 
 def _read_ranges(spellings: _Spellings, ranges: dict[int, Range], source: Source) -> Scale:
-    _check_word_count(len(ranges))
+    bare = np.flatnonzero(spellings.read()).tolist()
+    _check_word_count(len(ranges) + len(bare))
     backwards = [index for index, (low, high) in ranges.items() if low > high]
     spellings.set_aside(backwards, "is a range that runs backwards")
     ends = {index: ranges[index] for index in ranges if index not in backwards}
     limits = [limit for both in ends.values() for limit in both if math.isfinite(limit)] or [0.0]
-    for index in np.flatnonzero(np.isfinite(spellings.values) & (spellings.problems == "")).tolist():
+    for index in bare:
         number = float(spellings.values[index])
-        beside = np.array([number, *limits, np.mean(limits)])
-        if DATE_SERIALS[0] < number < DATE_SERIALS[1] and number > 2 * max(limits):
+        if is_day_number(number, limits):
             spellings.set_aside([index], "is a day number: a spreadsheet probably made a date of a range")
-        elif (
-            not source.missing
-            and abs(number) != 9
-            and (number < 0 or number > 50)
-            and sentinels(beside, np.ones(len(beside), int))[0]
-        ):
-            spellings.set_aside([index], "is far off the scale, so it probably means that there is none")
+        elif not source.missing and is_sentinel_beside(number, limits):
+            spellings.set_aside([index], _FAR_OFF)
         else:
             ends[index] = (number, number)
-    _check_word_count(len(ends))
-    counts: dict[Range, int] = {}
-    for index, both in ends.items():
-        counts[both] = counts.get(both, 0) + int(spellings.counts[index])
     # A range that became a date is no label any more, but its neighbours are still two steps apart.
-    lost = {
-        both: 0 for text in spellings.texts[spellings.problems != ""] if (both := range_behind_date(text))
-    }
-    places = place_ranges(lost | counts) if counts else {}
+    lost = filter(None, map(range_behind_date, spellings.texts[spellings.problems != ""]))
+    counts = Counter(dict.fromkeys(lost, 0))
+    for index, both in ends.items():
+        counts[both] += int(spellings.counts[index])
+    places = place_ranges(counts)
     for index, both in ends.items():
         spellings.values[index] = places[both]
     spellings.set_aside(spellings.unread(), "is not a range or a number")

@@ -50,6 +50,9 @@ _DETAILS = _words(
 )
 
 
+_COORDINATE = re.compile(r"[xywhn]|[xy] (min|max|center|centre)")
+
+
 def is_image_name(text: str) -> bool:
     return _IMAGE_NAME.search(text) is not None
 
@@ -74,7 +77,7 @@ def role_of(name: str) -> Role:
     if _LABELS.intersection(words):
         about_a_rater = words[0] in _RATERS and words[1:] == ["age"]
         return Role.DETAIL if about_a_rater else Role.LABEL
-    if _DETAILS.intersection(words) or words in (["x"], ["y"], ["w"], ["h"], ["n"]):
+    if _DETAILS.intersection(words) or _COORDINATE.fullmatch(" ".join(words)):
         return Role.DETAIL
     return Role.ID if words and (words[-1] in _IDS or words[0] in ("id", "file")) else Role.UNKNOWN
 

@@ -67,7 +67,7 @@ def sentinels(values: Floats, counts: NDArray[np.intp]) -> NDArray[np.bool_]:
     `counts` are how many rows have each value.
     """
     kept, which = np.unique(values, return_inverse=True)
-    rows = np.bincount(which, counts)
+    rows = np.bincount(which, counts).astype(float)
     while (rest := _without_an_odd_end(kept, rows)) is not None:
         kept, rows = kept[rest], rows[rest]
     return ~np.isin(values, kept)

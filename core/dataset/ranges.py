@@ -5,6 +5,7 @@ import re
 
 import numpy as np
 
+from core.dataset.numbers import sentinels
 from core.dataset.spelling import tidy
 
 Range = tuple[float, float]
@@ -16,8 +17,17 @@ _DATE = re.compile(
     rf"|(?P<first>{_MONTH})\.?[-./ ]+(?P<year>\d{{1,4}})"
     r"|\d{1,4}([-./])\d{1,2}\5\d{1,4}(?:[ t]\d.*)?|\d+月\d+日"
 )
-DATE_SERIALS = (20_000, 60_000)
-"""Between these lie the day numbers that a spreadsheet shows once a date has lost its format."""
+
+
+def is_day_number(number: float, limits: list[float]) -> bool:
+    """Whether a number among ranges with these `limits` is a spreadsheet's date that lost its format."""
+    return max(20_000, 2 * max(limits)) < number < 60_000
+
+
+def is_sentinel_beside(number: float, limits: list[float]) -> bool:
+    """Whether a number among ranges with these `limits` stands for "no label"."""
+    values = np.array([number, *limits, np.mean(limits)])
+    return not 0 <= number <= 50 and bool(sentinels(values, np.ones(len(values), np.intp))[0])
 
 
 def date_problem(text: str) -> str:

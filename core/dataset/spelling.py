@@ -56,7 +56,7 @@ def as_number(text: str, decimal: str | None = None) -> float:
         text = text.replace(grouped[1], "")
     text = text.replace(",", ".")
     number = float(text) if _NUMBER.fullmatch(text) else math.nan
-    return number if abs(number) < LARGEST_NUMBER else math.nan
+    return round(number, 99) if abs(number) < LARGEST_NUMBER else math.nan
 
 
 def as_range(text: str) -> tuple[float, float] | None:

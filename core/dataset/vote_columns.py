@@ -18,14 +18,14 @@ Floats = NDArray[np.float64]
 
 _NUMBERED = re.compile(r"(\D*)(\d{1,4})(\D*)")
 _MOST_VOTE_COLUMNS = 101
+_FEWEST_UNNAMED = 5
 _TOTALS = frozenset(["total", "count", "n", "num", "votes", "ratings", "sum"])
 
 
 def columns_of_run(run: str, columns: list[str]) -> list[str]:
     """The columns that `first..last` covers, by name or by number from 1; none if it is not such a run."""
-    places = {str(number): number - 1 for number in range(1, len(columns) + 1)} | {
-        n: i for i, n in enumerate(columns)
-    }
+    places = {str(place + 1): place for place in range(len(columns))}
+    places |= {name: place for place, name in enumerate(columns)}
     first, _, last = (part.strip() for part in run.partition(".."))
     if run in columns or not last or first not in places or last not in places:
         return []
@@ -33,30 +33,46 @@ def columns_of_run(run: str, columns: list[str]) -> list[str]:
 
 
 def find_runs(sample: pd.DataFrame) -> list[str]:
-    """Runs of neighbouring columns that hold votes."""
+    """Runs of neighbouring columns whose names and numbers both say that they hold votes."""
 
-    def family(place_and_name: tuple[int, str]) -> object:
-        place, name = place_and_name
-        if (
-            words_of(name)[:1]
-            and role_of(words_of(name)[0]) is Role.RATER
-            and role_of(name) is not Role.DETAIL
-        ):
-            return "raters"
+    def family(place: int) -> object:
+        name = sample.columns[place]
+        if _names_a_rater(name):
+            return Role.RATER
         match = _NUMBERED.fullmatch(name)
         return (match[1], match[3], int(match[2]) - place) if match and match[1] != "column " else place
 
     runs = []
-    for kind, members in groupby(enumerate(sample.columns), family):
-        names = [name for _, name in members]
-        if len(names) < (2 if kind == "raters" else 3) or (
-            kind != "raters" and len(names) > _MOST_VOTE_COLUMNS
-        ):
-            continue
-        numbers = as_numbers(sample[names], None) if kind != "raters" else None
-        if numbers is None or (words_of(names[0])[:1] not in (["tag"], ["fold"]) and _kind(names, numbers)):
+    for _, places in groupby(range(sample.shape[1]), family):
+        names = [sample.columns[place] for place in places]
+        could_be = 2 < len(names) <= _MOST_VOTE_COLUMNS and role_of(names[0]) is not Role.DETAIL
+        if (could_be or (len(names) > 1 and _names_a_rater(names[0]))) and _kind(sample[names], None):
             runs.append(f"{names[0]}..{names[-1]}")
     return runs
+
+
+def possible_histogram(sample: pd.DataFrame) -> str | None:
+    """A run that only its numbers suggest, as in a file without a header: one to offer, not to assume.
+
+    Neighbouring columns of a histogram rise and fall together, and its tails dwindle.
+    """
+    if not _FEWEST_UNNAMED <= sample.shape[1] <= _MOST_VOTE_COLUMNS:
+        return None
+    numbers = pd.DataFrame(as_numbers(sample, None))
+    numbers = numbers.loc[:, (numbers >= 0).all()].reindex(columns=numbers.columns)
+    linked = np.diagonal(numbers.rank().corr().to_numpy(), offset=1) > 0.3
+    chains = [list(places) for is_linked, places in groupby(range(len(linked)), linked.item) if is_linked]
+    if not chains:
+        return None
+    chain, means = max(chains, key=len), numbers.mean().tolist()
+    first, last = chain[0], chain[-1] + 1
+    while first > 0 and means[first - 1] <= 1.5 * means[first]:
+        first -= 1
+    while last + 1 < len(means) and means[last + 1] <= 1.5 * means[last]:
+        last += 1
+    run = sample.iloc[:, first : last + 1]
+    is_histogram = run.shape[1] >= _FEWEST_UNNAMED and _kind(run, None) == "counts"
+    return f"{run.columns[0]}..{run.columns[-1]}" if is_histogram else None
 
 
 def as_numbers(cells: pd.DataFrame, decimal: str | None) -> Floats:
@@ -72,7 +88,7 @@ def kind_of_run(cells: pd.DataFrame, source: Source) -> str:
     """Whether the columns are `counts` or `raters`."""
     if source.votes in ("counts", "raters"):
         return source.votes
-    if kind := _kind(list(cells.columns), as_numbers(sample_of(cells), source.decimal)):
+    if kind := _kind(sample_of(cells), source.decimal):
         return kind
     raise Question(
         f"Do the columns {source.label_column} count the votes for each score (--votes counts), "
@@ -82,22 +98,33 @@ def kind_of_run(cells: pd.DataFrame, source: Source) -> str:
     )
 
 
-def _kind(names: list[str], numbers: Floats) -> str | None:
-    """Raters rise and fall together. In a histogram, many low votes mean few high ones."""
-    if all(role_of(word) is Role.RATER for name in names for word in words_of(name)[:1] or ["?"]):
+def _names_a_rater(name: str) -> bool:
+    """`reader 2` or `rater_ann` does; `rater`, `rater_id` and `worker_age` are about one."""
+    words = words_of(name)
+    if not words or role_of(words[0]) is not Role.RATER:
+        return False
+    return any(map(str.isdigit, name)) or role_of(name) in (Role.UNKNOWN, Role.LABEL)
+
+
+def _kind(cells: pd.DataFrame, decimal: str | None) -> str | None:
+    """Raters rise and fall together, at much the same level. In a histogram only neighbours do."""
+    if all(map(_names_a_rater, cells.columns)):
         return "raters"
-    frame = pd.DataFrame(numbers)
-    if frame.isna().all(axis=None):
-        return None
-    together = frame.corr(min_periods=5).to_numpy()
-    counts = frame.fillna(0)
+    numbers = pd.DataFrame(as_numbers(cells, decimal))
+    counts = numbers.fillna(0)
     totals = counts.sum(axis=1)
-    whole = (counts == counts.round()).all(axis=None)
-    shares = any(np.isclose(totals, total, rtol=0.02).mean() > 0.9 for total in (1, 100))
-    looks_counted = (counts >= 0).all(axis=None) and whole and (counts == 0).any(axis=None)
-    if shares or (looks_counted and (together < 0).any()):
-        return "counts"
-    return "raters" if (together[np.isfinite(together)] > 0.2).all() and np.isfinite(together).any() else None
+    together = numbers.corr(min_periods=5).to_numpy()
+    if totals.any() and (counts >= 0).all(axis=None):
+        if np.isclose(totals, totals.median(), rtol=0.02).mean() > 0.9:
+            return "counts"
+        shares = counts.div(totals, axis=0).corr().to_numpy()
+        apart = np.abs(np.subtract.outer(np.arange(len(shares)), np.arange(len(shares))))
+        near, far = (pd.Series(shares[pairs]).mean() for pairs in (apart == 1, apart >= len(apart) / 2))
+        if (counts == counts.round()).all(axis=None) and (near > far + 0.25 or (together < -0.4).any()):
+            return "counts"
+    known = together[np.isfinite(together)]
+    level = np.ptp(numbers.mean().fillna(numbers.mean(axis=None))) < 2 * numbers.std().mean()
+    return "raters" if len(known) and (known > 0.2).all() and level else None
 
 
 def scores_counted(names: list[str], columns: list[str], option: str | None) -> Floats:

@@ -7,49 +7,12 @@ from collections.abc import Sequence
 from core.dataset.spelling import as_number, word_key
 from core.errors import Question
 
-_GUIDE = [
-    "no",
-    "none",
-    "absent",
-    "normal",
-    "healthy",
-    "trace",
-    "doubtful",
-    "minimal",
-    "terrible",
-    "bad",
-    "poor",
-    "low",
-    "small",
-    "early",
-    "young",
-    "unripe",
-    "slight",
-    "mild",
-    "fair",
-    "medium",
-    "mid",
-    "middle",
-    "average",
-    "neutral",
-    "moderate",
-    "ripe",
-    "good",
-    "high",
-    "large",
-    "late",
-    "old",
-    "marked",
-    "severe",
-    "great",
-    "excellent",
-    "overripe",
-    "advanced",
-    "extreme",
-    "critical",
-    "proliferative",
-    "rotten",
-]
+_GUIDE = re.findall(
+    r"\w+",
+    "no none absent normal healthy trace doubtful minimal terrible bad poor low small early young unripe "
+    "slight mild fair medium mid middle average neutral moderate ripe good high large late old marked "
+    "severe great excellent overripe advanced extreme critical proliferative rotten",
+)
 _ROMAN = ["i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x"]
 _SELF_ORDERING = (("false", "true"), ("no", "yes"))
 

@@ -140,9 +140,12 @@ def test_an_order_that_leaves_out_a_class_is_a_question(folder):
     assert folder.labelled(labels, order="low,mid", missing="high").usable.sum() == 10
 
 
-def test_numbers_that_do_not_settle_the_order_are_words(folder):
+@pytest.mark.parametrize(
+    "labels", [["T1a", "T1b", "T2a"], ["6 months", "2 years"], ["6-12 months", "1-2 years"]]
+)
+def test_numbers_that_do_not_settle_the_order_are_words(folder, labels):
     with pytest.raises(Question, match="order"):
-        folder.labelled(["T1a", "T1b", "T2a"])
+        folder.labelled(labels)
 
 
 @pytest.mark.parametrize(("labels", "order"), [([3, 3, ""], ""), (["a", "a"], ""), (["a", "a"], "a,b")])

@@ -166,6 +166,10 @@ def test_the_label_column_is_found_only_when_one_is_plausible(abc, header, expec
     assert abc.read(text, label_column="3").rows["value"].tolist() == [5, 7, 6]
 
 
+def test_a_flag_is_no_rival_to_a_named_label(abc):
+    assert abc.read("path,smiling,age\na.jpg,0,30\nb.jpg,1,40\n").source.label_column == "age"
+
+
 def test_keys_do_not_depend_on_the_order_of_rows(folder):
     rows = [(f"{number}.jpg", number % 4) for number in range(12)] + [("3.jpg", 0), ("", 1)]
     folder.images(name for name, _ in rows if name)

@@ -277,6 +277,22 @@ def test_labels_in_file_names(folder, pattern):
     assert folder.open(".", label_pattern=pattern).rows["given"].tolist() == ["31", "4", ""]
 
 
-def test_a_pattern_keeps_a_decimal_label_whole(folder):
-    folder.images(["a_3.25.jpg", "b_4.jpg"])
-    assert folder.open(".", label_pattern="*_{label}").rows["value"].tolist() == [3.25, 4]
+@pytest.mark.parametrize(
+    ("names", "pattern", "labels"),
+    [
+        (["a_3.25.jpg", "b_c_4.jpg"], "*_{label}", ["3.25", "4"]),
+        (["001A02.JPG", "001A43b.JPG"], "*A{label}*", ["02", "43"]),
+        (["x12.png", "y7.png"], "*{label}", ["12", "7"]),
+        (["10-19_a.png", "3-9_b.png"], "{label}_*", ["10-19", "3-9"]),
+    ],
+)
+def test_a_pattern_takes_the_label_whole(folder, names, pattern, labels):
+    folder.images(names)
+    assert folder.open(".", label_pattern=pattern).rows["given"].tolist() == labels
+
+
+def test_a_folder_given_in_place_of_its_label_file(abc):
+    abc.read("a.jpg,1\nb.jpg,2\n")
+    with pytest.raises(Question) as asked:
+        abc.open(".")
+    assert (asked.value.option, asked.value.choices) == ("labels", (str(abc.root / "labels.csv"),))

@@ -126,10 +126,39 @@ def test_a_histogram_with_odd_numbers_is_a_question(folder):
     )
 
 
-def test_a_histogram_without_a_header_is_named_by_number(folder):
-    table, means = histogram(folder, list("abcde"))
-    dataset = folder.read(table.to_csv(index=False, header=False, sep=" "), label_column="2..6")
-    assert dataset.rows["value"].to_numpy() == pytest.approx(means + 1)
+def test_a_histogram_without_a_header_is_offered(folder):
+    rng = np.random.default_rng(0)
+    votes = rng.normal(rng.normal(4.4, 0.7, (60, 1)), 1.5, (60, 200)).round().clip(0, 9).astype(int)
+    table = pd.DataFrame([np.bincount(row, minlength=10) for row in votes])
+    table = table.assign(tag=rng.integers(0, 60, 60)).set_axis(range(700, 760))
+    folder.images(f"{number}.jpg" for number in table.index)
+    text = table.to_csv(header=False, sep=" ")
+    with pytest.raises(Question) as asked:
+        folder.read(text)
+    assert asked.value.choices[0] == "column 2..column 11"
+    dataset = folder.read(text, label_column="2..11")
+    assert dataset.rows["value"].to_numpy() == pytest.approx(votes.mean(axis=1) + 1)
+
+
+def test_numbered_columns_are_told_apart_by_their_numbers(folder):
+    rng = np.random.default_rng(0)
+    truth = rng.uniform(0, 4, 80)
+    shapes = {
+        "raters": rng.normal(truth[:, None], 0.6, (80, 5)).round().clip(0, 4),
+        "counts": [
+            np.bincount(rng.binomial(4, each / 4, rng.integers(5, 500)), minlength=5) for each in truth
+        ],
+        "unrelated": rng.integers(0, 4, (80, 5)),
+    }
+    folder.images(f"{row}.jpg" for row in range(80))
+    texts = {
+        name: pd.DataFrame(numbers, columns=[f"s{column}" for column in range(5)]).to_csv(index_label="id")
+        for name, numbers in shapes.items()
+    }
+    assert len(folder.read(texts["raters"]).votes.raters) == 5
+    assert folder.read(texts["counts"]).rows["value"].to_numpy() == pytest.approx(truth, abs=0.8)
+    with pytest.raises(Question, match="Which column"):
+        folder.read(texts["unrelated"])
 
 
 def test_a_published_mean_keeps_its_value_and_takes_noise_from_its_histogram(folder):

@@ -10,6 +10,7 @@ from core.dataset.image_folder import list_images
 from core.dataset.names import SPLIT_NAMES, listing
 from core.errors import AuditError, Question
 
+_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl")
 _METADATA = ("metadata.jsonl", "metadata.csv", "metadata.parquet")
 
 
@@ -40,14 +41,20 @@ def read_folder(folder: Path, label_pattern: str | None) -> Table:
     folders = pd.DataFrame([path.split("/")[:-1] for path in paths], dtype="str").fillna("")
     levels = []
     for _, level in folders.items():
-        names = set(level.unique()) - {""}
-        if {name.casefold() for name in names} <= SPLIT_NAMES and "split" not in cells:
+        found = set(level.unique()) - {""}
+        if {name.casefold() for name in found} <= SPLIT_NAMES and "split" not in cells:
             cells["split"] = level
-        elif len(names) > 1:
+        elif len(found) > 1:
             levels.append(level)
     for number, level in enumerate(levels, start=1):
         cells["label" if len(levels) == 1 and not label_pattern else f"folder {number}"] = level
     if not levels and not label_pattern:
+        if files := sorted(path for path in folder.iterdir() if path.suffix.lower() in _TABLE_SUFFIXES):
+            names = listing([path.name for path in files])
+            message = (
+                f"Are the labels in {names}? Give that file instead of its folder, or a --label-pattern."
+            )
+            raise Question(message, "labels", list(map(str, files)))
         raise ask_for_pattern(cells["path"])
     return Table(cells)
 
@@ -67,13 +74,12 @@ def labels_from_names(paths: pd.Series, pattern: str) -> pd.Series:
 def ask_for_pattern(paths: pd.Series, reason: str = "There is no column or folder of labels.") -> Question:
     """Offer a pattern for each number in the first file's name."""
     name = PurePosixPath(paths.iloc[0]).name
-    parts = re.split(r"([_-])", name.rpartition(".")[0] or name)
+    stem = name.rpartition(".")[0] or name
     choices = []
-    for index, part in enumerate(parts):
-        if number := re.fullmatch(r"([^\W\d]*)\d{1,4}(?:\.\d+)?", part):
-            before = "".join(mark if position % 2 else "*" for position, mark in enumerate(parts[:index]))
-            after = parts[index + 1] + "*" if index + 1 < len(parts) else ""
-            choices.append(before + number[1] + "{label}" + after)
+    for number in re.finditer(r"(?<![\d.])\d{1,4}(?:\.\d+)?(?!\d)", stem):
+        before, letters = re.findall(r"^(.*?)([^\W\d_]*)$", stem[: number.start()], re.DOTALL)[0]
+        after = stem[number.end() :]
+        choices.append(re.sub(r"[^_-]+", "*", before) + letters + "{label}" + (after and after[0] + "*"))
     example = choices[0] if choices else "{label}_*"
     return Question(
         f'{reason} If a name such as {name!r} holds the label, say where, as in --label-pattern "{example}".',
@@ -85,7 +91,11 @@ def ask_for_pattern(paths: pd.Series, reason: str = "There is no column or folde
 def _expression(pattern: str) -> re.Pattern[str]:
     if "{label}" in pattern:
         parts = re.split(r"(\{\w*\}|\*)", pattern)
-        wild = ["(?P<label>[^/]+?)" if part == "{label}" else "[^/]*?" for part in parts]
+        # The label is a whole number where one fits; otherwise it stops short of the mark before it.
+        mark = re.escape(re.sub(r"[^_ -]", "", pattern.partition("{label}")[0][-1:]))
+        word = "" if "*{label}" in pattern else f"|[^/{mark}]+?"
+        label = rf"(?<!\d)(?P<label>\d+(?:\.\d+)?{word})(?!\d)"
+        wild = [label if part == "{label}" else "[^/]*?" for part in parts]
         body = "".join(wild[index] if index % 2 else re.escape(part) for index, part in enumerate(parts))
         text = rf"(?i)(?:^|/){body}(?:\.[a-z]\w*)*$"
     else:

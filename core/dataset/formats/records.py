@@ -136,11 +136,12 @@ def _answers(annotation: dict[str, Any]) -> Slots:
 
 def _leaves(record: dict[str, Any], prefix: str = "") -> Slots:
     slots: Slots = {}
-    for key, value in record.items():
-        if isinstance(value, dict):
-            slots |= _leaves(value, f"{prefix}{key}.")
+    for key in record:
+        holder, place = _innermost(record, key)
+        if isinstance(holder[place], dict):
+            slots |= _leaves(holder[place], f"{prefix}{key}.")
         else:
-            slots[prefix + key] = _innermost(record, key)
+            slots[prefix + key] = holder, place
     return slots
 
 
