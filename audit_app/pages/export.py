@@ -1,5 +1,6 @@
 """Export: the user's own file, corrected, and a report for colleagues."""
 
+import os
 from collections.abc import Callable
 from itertools import count
 from pathlib import Path
@@ -7,10 +8,12 @@ from tempfile import TemporaryDirectory
 
 import streamlit as st
 
+import sample_data
 from audit_app import navigation, ui
 from audit_app.parts.file_picker import path_field
 from audit_app.parts.notices import caveats
 from audit_app.parts.words import counted
+from core.dataset.source import Source
 from core.errors import AuditError
 from core.findings.fairness import columns_to_compare
 from core.workspace.export import SUFFIXES, ExportKind, default_name
@@ -29,12 +32,12 @@ KINDS: dict[ExportKind, tuple[str, str]] = {
 FORMATS = {".csv": "CSV", ".xlsx": "Excel", ".parquet": "Parquet", ".jsonl": "JSON Lines"}
 
 
-def deliver(write: Callable[[Path], Path], name: str, key: str, primary: bool) -> None:
+def deliver(write: Callable[[Path], Path], name: str, folder: Path, key: str, primary: bool) -> None:
     """A download, and a way to save straight into a folder. Either is written when it is asked for."""
 
     def contents() -> bytes:
-        with TemporaryDirectory() as folder:
-            return write(Path(folder) / name).read_bytes()
+        with TemporaryDirectory() as scratch:
+            return write(Path(scratch) / name).read_bytes()
 
     with st.container(horizontal=True, vertical_alignment="center"):
         st.download_button(
@@ -50,16 +53,23 @@ def deliver(write: Callable[[Path], Path], name: str, key: str, primary: bool) -
     if saving:
         try:
             with st.spinner("Writing…"):
-                saved = write(unused_name(Path(st.session_state["export_folder"]).expanduser() / name))
+                saved = write(unused_name(folder / name))
             st.success(f"Saved as {ui.plain(saved)}", icon=":material/check:")
         except AuditError as error:
             ui.show_error(error)
 
 
+def usual_folder(source: Source) -> Path:
+    """Beside the label file, where its image paths still hold."""
+    if source.labels is None or source.labels.is_relative_to(sample_data.FOLDER):
+        return Path.home()
+    return source.labels.parent
+
+
 def unused_name(wanted: Path) -> Path:
     """So that saving again keeps the earlier file."""
     numbered = (wanted.with_stem(f"{wanted.stem}-{n}") if n > 1 else wanted for n in count(1))
-    return next(path for path in numbered if not path.exists())
+    return next(path for path in numbered if not os.access(path, os.F_OK))
 
 
 ui.header("Export", "Only your decisions change labels. Your original files are never written to.")
@@ -78,6 +88,11 @@ if overview.conflicts:
     navigation.link("overview", "Settle them on the Overview")
 
 labels_column, report_column = st.columns([3, 2])
+usual = usual_folder(source)
+folder = (
+    path_field("Folder to save to", "export_folder", folders=True, placeholder=str(usual), start=usual)
+    or usual
+)
 with labels_column.container(border=True, height="stretch"):
     st.subheader("Labels")
     kind = st.radio(
@@ -96,7 +111,7 @@ with labels_column.container(border=True, height="stretch"):
         format_func=lambda suffix: FORMATS.get(suffix, "As the input"),
         label_visibility="collapsed",
     )
-    deliver(lambda path: audit.export(path, kind), name.stem + suffix, "labels", primary=True)
+    deliver(lambda path: audit.export(path, kind), name.stem + suffix, folder, "labels", primary=True)
 
 with report_column.container(border=True, height="stretch"):
     st.subheader("Report")
@@ -114,7 +129,4 @@ with report_column.container(border=True, height="stretch"):
         "Include example images", value=True, help="Leave them out if the images are private."
     )
     report_name = name.stem.removesuffix(kind) + "report.html"
-    deliver(lambda path: audit.report(path, compare, images), report_name, "report", primary=False)
-
-st.session_state.setdefault("export_folder", str(Path.cwd()))
-path_field("Folder to save to", "export_folder", folders=True)
+    deliver(lambda path: audit.report(path, compare, images), report_name, folder, "report", primary=False)

@@ -8,6 +8,8 @@ import streamlit as st
 
 from audit_app import navigation, ui
 from audit_app.parts.effort import choose_effort
+from audit_app.parts.file_picker import path_field
+from audit_app.parts.files_changed import moved_files
 from audit_app.parts.round_progress import round_progress
 from audit_app.parts.words import clock, counted, duration
 from core.audit import Audit
@@ -20,7 +22,7 @@ CHANGES = {
 }
 
 
-def offer_next_round(audit: Audit, finished: list[StoredRound]) -> None:
+def offer_next_round(audit: Audit, finished: list[StoredRound], failed: bool) -> None:
     number = len(finished) + 1
     with st.container(border=True, gap="xsmall"):
         st.subheader(f"Round {number}")
@@ -35,13 +37,18 @@ def offer_next_round(audit: Audit, finished: list[StoredRound]) -> None:
                 "file would change the findings."
             )
         effort = choose_effort(audit.dataset(), audit.settings.effort, done)
-        idle = bool(finished) and not fresh and effort == audit.settings.effort
+        settings = replace(audit.settings, effort=effort)
+        if failed and not audit.source.embeddings:
+            hint = settings.weights or "Only if the pretrained network can't be downloaded"
+            if weights := path_field("Local weights file", "weights", files=True, placeholder=hint):
+                settings = replace(settings, weights=str(weights))
+        idle = bool(finished) and not fresh and settings == audit.settings
         with st.container(horizontal=True):
             if idle and st.button("Go on reviewing", type="primary", icon=":material/rate_review:"):
                 navigation.go("review")
             kind: Literal["primary", "secondary"] = "secondary" if idle else "primary"
             if st.button(f"Start round {number}", type=kind, icon=":material/play_arrow:"):
-                audit.start_round(replace(audit.settings, effort=effort))
+                audit.start_round(settings)
                 st.session_state["watching_round"] = audit.uid
                 st.rerun()
 
@@ -91,7 +98,8 @@ else:
         navigation.go("overview")
     elif watched:
         st.toast(f"Round {len(finished)} is ready.", icon=":material/check:")
-    offer_next_round(audit, finished)
+    moved_files(audit)
+    offer_next_round(audit, finished, failed=job is not None and job.state == "failed")
 
 if len(finished) > 1:
     show_changes(audit, finished[-1].number)

@@ -1,5 +1,6 @@
 """The new audit that Start is putting together: the user's choices, and the reader's questions about them."""
 
+import os
 import re
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from core.dataset.dataset import Dataset
 from core.dataset.source import OPTIONS, PATH_OPTIONS, Source, flag
 from core.errors import Question
 
+AUTOMATIC = "(automatic)"
 MOST_BUTTONS = 8
 MOST_SWAPPABLE = 30
 # What was said about one label column means nothing for another.
@@ -74,7 +76,9 @@ def drafted_source() -> Source:
 def preview(source: Source) -> Dataset:
     """How the source reads, remembered until it or its files change."""
     paths = [getattr(source, option) for option in PATH_OPTIONS]
-    return _read(source.to_dict(), [each.stat().st_mtime_ns for each in paths if each and each.exists()])
+    return _read(
+        source.to_dict(), [each.stat().st_mtime_ns for each in paths if each and os.access(each, os.F_OK)]
+    )
 
 
 @st.cache_resource(max_entries=2, ttl=600, show_spinner="Reading the label file…")
@@ -141,13 +145,13 @@ def pick_option(option: str, choices: list[str], current: str | None, place: str
     key = f"{place}/{option}/{current}"
     st.selectbox(
         title_of(option),
-        choices,
+        [*choices, AUTOMATIC] if answers().get(option) else choices,
         index=choices.index(current) if current in choices else None,
         placeholder=current or "None",
         format_func=lambda name: name or "(unnamed)",
         help=_help(option),
         key=key,
-        on_change=lambda: answer(option, st.session_state[key]),
+        on_change=lambda: answer(option, "" if st.session_state[key] == AUTOMATIC else st.session_state[key]),
     )
 
 
@@ -168,10 +172,10 @@ def type_option(option: str, found: str = "", place: str = "preview") -> None:
     )
 
 
-def more_options(shown_already: tuple[str, ...]) -> None:
+def more_options(shown_already: tuple[str, ...], expanded: bool = False) -> None:
     """Every other option of the reader, for the rare file that needs one."""
     start = path("labels")
-    with st.expander("More options", icon=":material/tune:"):
+    with st.expander("More options", expanded, icon=":material/tune:"):
         left, right = st.columns(2)
         with left:
             hint = "A .npy file that stands in for the images"

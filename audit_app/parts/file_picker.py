@@ -43,7 +43,7 @@ def path_field(
         browsing = st.button("Browse", icon=":material/folder_open:", key=f"browse_{key}")
     path = typed_path(text)
     if browsing:
-        begin = (path or start or Path.cwd()).absolute()
+        begin = path or start or Path.cwd()
         st.session_state[_FOLDER] = next(each for each in (begin, *begin.parents) if os.path.isdir(each))  # noqa: PTH112
 
         def choose(chosen: Path) -> None:
@@ -59,15 +59,14 @@ def path_field(
 def typed_path(text: str) -> Path | None:
     """File managers put quotes round a copied path."""
     bare = text.strip().strip("\"'")
-    return Path(os.path.expanduser(bare)) if bare else None  # noqa: PTH111 (an unknown ~name is left as it is)
+    return Path(os.path.expanduser(bare)).absolute() if bare else None  # noqa: PTH111 (an unknown ~name is left as it is)
 
 
 def contents_of(folder: Path) -> Contents:
     with os.scandir(folder) as scan:
         entries = list(islice(scan, MOST_SCANNED))
-    visible = sorted(
-        (entry for entry in entries if not entry.name.startswith(".")), key=lambda e: e.name.lower()
-    )
+    listable = (entry for entry in entries if entry.name.isprintable() and not entry.name.startswith("."))
+    visible = sorted(listable, key=lambda entry: entry.name.casefold())
     others = [entry for entry in visible if not entry.name.lower().endswith(IMAGE_SUFFIXES)]
     return Contents(
         folders=[entry.name for entry in others if entry.is_dir()],

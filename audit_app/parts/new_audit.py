@@ -15,7 +15,7 @@ def preview_and_run() -> Audit | None:
     """The new audit, with its first round started, once the user has asked for it."""
     from audit_app.parts import preview  # Plotly stays off the way to the first page.
 
-    dataset = None
+    dataset, answers_at_fault = None, False
     try:
         source = draft.drafted_source()
         dataset = draft.preview(source)
@@ -23,8 +23,9 @@ def preview_and_run() -> Audit | None:
         draft.ask(question)
     except AuditError as error:
         _show(error)
+        answers_at_fault = any(draft.answers().values())
     if dataset is None:
-        draft.more_options(shown_already=())
+        draft.more_options(shown_already=(), expanded=answers_at_fault)
         return None
     preview.show_preview(dataset)
     created = _offer_run(source, dataset)

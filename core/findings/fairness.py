@@ -50,7 +50,8 @@ class GroupComparison:
 
 def columns_to_compare(table: pd.DataFrame, source: Source) -> list[str]:
     """The user's columns beside the path and the label, those that look most like a few groups first."""
-    others = [name for name in table.columns if name not in (source.path_column, source.label_column)]
+    taken = (source.path_column, source.label_column, source.rater_column)
+    others = [name for name in table.columns if name not in taken]
     glance = table.iloc[:: max(1, len(table) // 2000)]
     return sorted(others, key=lambda name: not 2 <= glance[name].nunique() <= MAX_GROUPS)
 

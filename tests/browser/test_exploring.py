@@ -41,7 +41,7 @@ def on_screen(page: Page, places: np.ndarray) -> np.ndarray:
 
 @pytest.fixture
 def sketched(sample_audit: Audit):
-    """The sample while its map is being drawn, so that the quick sketch stays on screen and UMAP never starts."""
+    """The sample as if its map were being drawn: the quick sketch stays, and UMAP never starts."""
     with JobSlot(sample_audit.folder, "map").claim():
         yield sample_audit
 
