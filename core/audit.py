@@ -13,12 +13,15 @@ from core.dataset.dataset import Dataset
 from core.dataset.scale import Scale
 from core.dataset.source import Source, split_list
 from core.errors import AuditError
+from core.findings.inputs import Ints
 from core.findings.layout import Layout
 from core.pipeline.settings import Settings
 from core.progress import Progress, silent
-from core.workspace import following, maps, recent, running
+from core.workspace import importing, maps, recent, running
 from core.workspace.decisions import checked, decisions_of_table
+from core.workspace.follower import Follower
 from core.workspace.log import Author
+from core.workspace.origin import absolute
 from core.workspace.records import Decision, Job, Receipt, RecentWorkspace
 from core.workspace.rounds import StoredRound
 from core.workspace.scoring import Snapshots
@@ -30,6 +33,7 @@ if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
     from core.figures.embedding_map import Colouring
+    from core.pipeline.self_check import SelfCheck
     from core.workspace.export import ExportKind
 
 PathLike = str | os.PathLike[str]
@@ -44,7 +48,7 @@ class Audit:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._snapshots = Snapshots(workspace)
-        self._follower = following.Follower(workspace)
+        self._follower = Follower(workspace)
         self.folder, self.name, self.uid = workspace.folder, workspace.name, workspace.uid
 
     def __repr__(self) -> str:
@@ -66,16 +70,16 @@ class Audit:
         settings: Settings | None = None,
     ) -> Self:
         """Start an audit of a label file or a DataFrame. `from_source` takes the rarer options too."""
-        frame = labels if isinstance(labels, pd.DataFrame) else None
+        file, frame = _file_or_frame(labels)
         source = Source(
-            labels=None if isinstance(labels, pd.DataFrame) else Path(labels),
-            images=None if images is None else Path(images),
+            labels=file,
+            images=_path(images),
             path_column=path_column,
             label_column=label_column,
             group_column=group_column,
             order=split_list(order) if isinstance(order, str) else tuple(order),
             tolerance=tolerance,
-            embeddings=None if embeddings is None else Path(embeddings),
+            embeddings=_path(embeddings),
         )
         return cls.from_source(source, workspace, settings, frame)
 
@@ -89,7 +93,7 @@ class Audit:
         name: str | None = None,
     ) -> Self:
         """Start an audit. A workspace that exists takes today's labels and keeps its decisions."""
-        return cls(following.create_or_update(Path(workspace), source, frame, settings, name))._remembered()
+        return cls(importing.create_or_update(Path(workspace), source, frame, settings, name))._remembered()
 
     @classmethod
     def open(cls, workspace: PathLike) -> Self:
@@ -98,22 +102,9 @@ class Audit:
     @classmethod
     def sample(cls, workspace: PathLike | None = None, progress: Progress = silent) -> Self:
         """The sample that ships with the package, with its first round done. It needs no download."""
-        import sample_data
-        from core.features.encode import open_cache
+        from core.workspace.sample import sample_workspace
 
-        folder = recent.home() / "workspaces" / "sample" if workspace is None else workspace
-        source = Source(labels=sample_data.LABELS, path_column="path", label_column="ripeness")
-        audit = cls.open(folder) if Workspace.exists(Path(folder)) else None
-        if audit is None or audit.source.labels != source.labels:
-            audit = cls.from_source(
-                source, folder, Settings(effort="standard"), name="Sample: banana ripeness"
-            )
-        if not audit.rounds():
-            open_cache(audit._workspace.cache, audit.settings.frozen_backbone()).import_from(
-                sample_data.FEATURES
-            )
-            audit.run(progress)
-        return audit
+        return cls(sample_workspace(_path(workspace), progress))._remembered()
 
     @staticmethod
     def preview(source: Source, frame: pd.DataFrame | None = None) -> Dataset:
@@ -156,8 +147,8 @@ class Audit:
 
     def relink(self, labels: PathLike | None = None, images: PathLike | None = None) -> None:
         """Say where the label file or the images have moved to."""
-        source = Source(None if labels is None else Path(labels), None if images is None else Path(images))
-        following.update(self._workspace, source, None, None)
+        source = Source(_path(labels), _path(images))
+        importing.update(self._workspace, source, None, None)
 
     def warnings(self) -> list[str]:
         """What the user should know about her files: gone, or edited and no longer readable."""
@@ -208,9 +199,14 @@ class Audit:
     def queue(self, n: int = 20) -> pd.DataFrame:
         """The next `n` images to review. An accept with no value takes the suggestion given here."""
         snapshot = self.snapshot()
-        audit_ids = snapshot.next_reviews(n)[0]
-        self._workspace.log.offer(snapshot.suggestions(audit_ids))
-        return snapshot.findings(audit_ids)
+        return snapshot.findings(self._offer(snapshot, n))
+
+    def queue_csv(self, n: int = 20) -> str:
+        """The same, written as an export is."""
+        from core.workspace.export import audit_csv
+
+        snapshot = self.snapshot()
+        return audit_csv(*snapshot.as_text(self._offer(snapshot, n)))
 
     def changes(self, before: int | None = None, after: int | None = None) -> pd.DataFrame:
         """How the undecided images' findings differ between two rounds; by default, the last two."""
@@ -297,9 +293,43 @@ class Audit:
         write_report(self.snapshot(), self.name, out, compare_column, images)
         return out
 
+    def predict(
+        self,
+        new: PathLike | pd.DataFrame,
+        images: PathLike | None = None,
+        path_column: str | None = None,
+        progress: Progress = silent,
+    ) -> pd.DataFrame:
+        """`audit_predicted` and its 90% interval, for a folder, an image, a table of paths or a .npy."""
+        from core.workspace.predicting import predict
+
+        labels, frame = _file_or_frame(new)
+        source = absolute(Source(labels, _path(images), path_column))
+        return predict(self.folder, self.snapshot(), source, frame, progress)
+
+    def self_check(self, progress: Progress = silent) -> "SelfCheck":
+        """Plant errors in a copy of the labels, and count how many are found. Nothing is stored."""
+        from core.pipeline.self_check import self_check
+
+        self._follower.follow()
+        return self_check(running.round_input(self._workspace, self.revision), progress)
+
+    def _offer(self, snapshot: Snapshot, n: int) -> Ints:
+        audit_ids = snapshot.next_reviews(n)[0]
+        self._workspace.log.offer(snapshot.suggestions(audit_ids))
+        return audit_ids
+
     def _remembered(self) -> Self:
         recent.remember(self.folder, self.name)
         return self
+
+
+def _path(path: PathLike | None) -> Path | None:
+    return None if path is None else Path(path)
+
+
+def _file_or_frame(table: PathLike | pd.DataFrame) -> tuple[Path | None, pd.DataFrame | None]:
+    return (None, table) if isinstance(table, pd.DataFrame) else (Path(table), None)
 
 
 def _author(who: str | None, session: str = "") -> Author:

@@ -49,12 +49,9 @@ def app(options: Namespace) -> None:
 
 
 def queue(options: Namespace) -> None:
-    from core.workspace.export import audit_csv
-
     audit = Audit.open(options.workspace)
-    audit_ids = audit.queue(options.n).index.to_numpy()
-    sys.stdout.write(audit_csv(*audit.snapshot(wait=False).as_text(audit_ids)))
-    _say(*audit.warnings())
+    sys.stdout.write(audit.queue_csv(options.n))
+    _say(*_cautions(audit))
 
 
 def decide(options: Namespace) -> None:
@@ -89,7 +86,8 @@ def undo(options: Namespace) -> None:
 
 
 def history(options: Namespace) -> None:
-    _print_csv(Audit.open(options.workspace).history(options.n))
+    lines = Audit.open(options.workspace).history(options.n)
+    _print_csv(lines.assign(when=lines["when"].dt.floor("s")))
 
 
 def status(options: Namespace) -> None:
@@ -136,10 +134,12 @@ def report(options: Namespace) -> None:
 
 
 def predict(options: Namespace) -> None:
+    audit = Audit.open(options.workspace)
     with progress_bars(_is_first_process()) as progress:
-        predicted = Audit.open(options.workspace).predict(
-            options.new, options.images, options.path_column, progress
-        )
+        predicted = audit.predict(options.new, options.images, options.path_column, progress)
+    if not audit.scale.words:  # 31, as she writes it, and not 31.0
+        for column in ("audit_predicted", "audit_low", "audit_high"):
+            predicted[column] = audit.scale.format_all(predicted[column])
     _print_csv(predicted)
 
 

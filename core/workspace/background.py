@@ -6,7 +6,6 @@ import signal
 import subprocess
 import sys
 import threading
-from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -46,16 +45,17 @@ def start(slot: JobSlot, settings_json: str = "") -> None:
         raise AuditError(answer or f"The {slot.kind} could not be started. See {slot.output_file}.")
 
 
-def start_maps(slot: JobSlot) -> None:
-    """Have the missing maps drawn, unless that is under way or has just been stopped or failed."""
+def start_maps(slot: JobSlot) -> bool:
+    """Have the missing maps drawn. False if they won't be, as on a read-only disk or just after a failure."""
     last = slot.status()
-    if (
-        last is None
-        or last.state == "done"
-        or (not last.running and datetime.now(UTC) - last.started > _RETRY_AFTER)
-    ):
-        with suppress(AuditError):  # The quick map serves meanwhile, and for good on a read-only disk.
+    if last is not None and last.state == "failed" and datetime.now(UTC) - last.started < _RETRY_AFTER:
+        return False
+    try:
+        if last is None or not last.running:
             start(slot)
+    except AuditError:
+        return slot.is_running()  # Another tab may have been quicker.
+    return True
 
 
 def _answer(line: str) -> None:

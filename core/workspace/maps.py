@@ -20,9 +20,8 @@ _POLL_S = 0.3
 def map_of(workspace: Workspace, stored: StoredRound, wait: bool) -> Layout:
     """The round's map. Until it is drawn, unless `wait`, a provisional one that takes a moment."""
     while (layout := _saved(workspace, stored)) is None:
-        start_maps(workspace.map_job)
-        job = workspace.map_job.status()
-        if not wait or stored.provisional or job is None or job.state in ("failed", "cancelled"):
+        # Provisional findings get no more than this, so that UMAP never slows the first round.
+        if stored.provisional or not start_maps(workspace.map_job) or not wait:
             result = _result(workspace, stored)
             return provisional_layout(result.embedding, result.centroids, _points_before(workspace, stored))
         time.sleep(_POLL_S)

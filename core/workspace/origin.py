@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -52,8 +52,10 @@ class Origin:
 
 def absolute(source: Source) -> Source:
     """With paths that mean the same from any working directory."""
-    paths = {option: getattr(source, option) for option in PATH_OPTIONS}
-    return replace(source, **{option: _normal(path) for option, path in paths.items() if path is not None})
+    for option in PATH_OPTIONS:
+        if (path := getattr(source, option)) is not None:
+            source = source.answer(option, str(_normal(path)))
+    return source
 
 
 def _normal(path: Path) -> Path:
@@ -65,16 +67,16 @@ def _after_move(source: Source, old_workspace: Path, workspace: Path) -> Source:
     """Look for the files where they would be had they moved, or been copied, along with the workspace."""
     if old_workspace == workspace:
         return source
-    moved = {}
+    old_labels = source.labels
     for option in PATH_OPTIONS:
         path = getattr(source, option)
         if path is None or path.anchor != old_workspace.anchor:
             continue
         beside = (workspace / os.path.relpath(path, old_workspace)).resolve()
         # A folder such as `..` is there wherever the workspace goes, so alone it proves nothing.
-        if beside.exists() and (beside.is_file() or "labels" in moved or not path.exists()):
-            moved[option] = beside
-    return replace(source, **moved)
+        if beside.exists() and (beside.is_file() or source.labels != old_labels or not path.exists()):
+            source = source.answer(option, str(beside))
+    return source
 
 
 def _stamp(path: Path, known: Stamp | None) -> Stamp:

@@ -110,7 +110,7 @@ class Rounds:
         """A round's result for today's rows and scale, which may have grown since."""
         try:
             result = RoundResult.load(stored.folder)
-        except (OSError, ValueError, EOFError) as error:
+        except (OSError, ValueError, TypeError, EOFError) as error:
             raise AuditError(
                 f"Round {stored.number} can't be read from {stored.folder}: {error}. "
                 "Your decisions are safe. Run the next round to get findings again."

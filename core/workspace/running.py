@@ -13,7 +13,7 @@ from core.pipeline.result import RoundInput, RoundResult
 from core.pipeline.settings import Settings
 from core.progress import Progress
 from core.workspace.decisions import applied
-from core.workspace.following import catch_up
+from core.workspace.importing import catch_up
 from core.workspace.jobs import Runner
 from core.workspace.rounds import StoredRound
 from core.workspace.store import Workspace

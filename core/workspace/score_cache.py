@@ -26,8 +26,8 @@ class ScoreCache:
 
     def key(self, table_version: str, round_name: str, reviews: Reviews) -> str:
         digest = hashlib.sha256(f"{_scoring_code()}|{table_version}|{round_name}".encode())
-        digest.update(reviews.verdict)
-        digest.update(reviews.value)
+        digest.update(reviews.verdict.data)
+        digest.update(reviews.value.data)
         return digest.hexdigest()[:32]
 
     def get(self, key: str) -> Scores | None:
@@ -59,7 +59,7 @@ def _scoring_code() -> list[tuple[str, int]]:
 
 
 def _flattened(record: Any, prefix: str = "") -> dict[str, Any]:
-    arrays = {}
+    arrays: dict[str, Any] = {}
     for field in fields(record):
         value = getattr(record, field.name)
         name = prefix + field.name

@@ -1,8 +1,10 @@
 """Keeping a snapshot up to date. Scoring holds no lock that writing a decision needs."""
 
 import threading
+from contextlib import suppress
 from dataclasses import replace
 
+from core.errors import AuditError
 from core.findings.inputs import Given
 from core.findings.scores import score
 from core.workspace.decisions import applied
@@ -34,7 +36,7 @@ class Snapshots:
         if scored.revision >= revision:
             return scored
         if not self._rescorer.is_alive():
-            self._rescorer = threading.Thread(target=self._rescore, args=(False,), daemon=True)
+            self._rescorer = threading.Thread(target=self._rescore_behind, daemon=True)
             self._rescorer.start()
         ahead = self._ahead
         if ahead is None or ahead.scores is not scored.scores or ahead.revision != revision:
@@ -56,6 +58,10 @@ class Snapshots:
         # In this order, the table has every row that the round or a decision speaks of.
         stored, revision = self._workspace.rounds.get(None), self._workspace.log.revision()
         return self._workspace.imported(), stored, revision
+
+    def _rescore_behind(self) -> None:
+        with suppress(AuditError):  # The next call that waits meets the same error, and can show it.
+            self._rescore(to_disk=False)
 
     def _rescore(self, to_disk: bool) -> Snapshot:
         with self._scoring:

@@ -102,7 +102,7 @@ class Snapshot:
             set_aside=int(((problems != "") & (problems != NOT_YET_AUDITED)).sum()),
             flagged=int((self.scores.flagged & (verdict == Verdict.NONE)).sum()),
             reviewed=int((~table["bulk"] & ~table["conflict"] & present[table.index]).sum()),
-            verified=int(self.reviews.verified.sum()),
+            verified=int((self.reviews.verified & present).sum()),
             changed=int((self._changed & present).sum()),
             bulk=counts[Verdict.BULK],
             excluded=counts[Verdict.EXCLUDE],

@@ -88,7 +88,10 @@ class Workspace:
     def outside_own_files(self, out: Path) -> Path:
         """`out`, unless writing there would harm the workspace."""
         out = out.expanduser()
-        if any(out.resolve().is_relative_to(self.folder / name) for name in (FILE_NAME, "tables", "rounds")):
+        if any(
+            out.resolve().is_relative_to(self.folder / name)
+            for name in (FILE_NAME, "tables", "rounds", "tuning")
+        ):
             raise AuditError(f"{out} is one of the workspace's own files. Choose another name.")
         return out
 
@@ -106,7 +109,13 @@ class Workspace:
             version, origin_json = saved = get_meta(connection, "table"), get_meta(connection, "origin")
         if self._imported is None or self._imported[0] != saved:
             origin = Origin.from_json(origin_json, self.folder)
-            dataset = load_table(self.folder / "tables" / Path(version).name, origin.source)
+            try:
+                dataset = load_table(self.folder / "tables" / Path(version).name, origin.source)
+            except (OSError, ValueError) as error:
+                raise AuditError(
+                    f"The workspace's copy of the table can't be read: {error}. "
+                    f"Restore {self.folder / 'tables'} from a backup; only the cache folder may be deleted."
+                ) from error
             self._imported = saved, Imported(version, dataset, origin)
         return self._imported[1]
 

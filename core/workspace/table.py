@@ -5,7 +5,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow
 from numpy.typing import NDArray
+from pyarrow import feather
 
 from core.dataset.dataset import Dataset, Votes
 from core.dataset.scale import Scale
@@ -65,7 +67,9 @@ def same_content(first: Dataset, second: Dataset) -> bool:
 def save_table(dataset: Dataset, folder: Path) -> None:
     folder.mkdir()
     for name, frame in _frames(dataset).items():
-        frame.reset_index(drop=True).to_feather(folder / f"{name}.arrow")
+        # Plain and in one piece, so that it is mapped into memory rather than read.
+        whole = pyarrow.Table.from_pandas(frame, preserve_index=False).combine_chunks()
+        feather.write_feather(whole, folder / f"{name}.arrow", "uncompressed", chunksize=max(len(frame), 1))
     about = {"scale": dataset.scale.to_dict(), "notes": dataset.notes}
     (folder / "about.json").write_text(json.dumps(about), encoding="utf-8")
 
@@ -74,7 +78,7 @@ def load_table(folder: Path, source: Source) -> Dataset:
     about = json.loads((folder / "about.json").read_bytes())
 
     def frame(name: str) -> pd.DataFrame:
-        return pd.read_feather(folder / f"{name}.arrow")
+        return feather.read_table(folder / f"{name}.arrow", memory_map=True).to_pandas()
 
     votes = Votes(frame("votes"), frame("raters")) if (folder / "votes.arrow").exists() else None
     scale = Scale.from_dict(about["scale"])

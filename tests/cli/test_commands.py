@@ -2,49 +2,17 @@ import io
 import os
 import subprocess
 import sys
-from dataclasses import dataclass
 
 import pandas as pd
 import pytest
 
 from core import Audit, Decision
-from core.cli import main
 from tests.toy import Toy
 
 AUDIT_COLUMNS = [
     f"audit_{name}"
     for name in ("id", "label", "suggested", "low", "high", "p_wrong", "flagged", "decision", "problem")
 ]
-
-
-@dataclass
-class Outcome:
-    code: int
-    out: str
-    err: str
-
-    @property
-    def table(self):
-        return read(io.StringIO(self.out))
-
-
-def read(file):
-    return pd.read_csv(file, dtype=str, keep_default_na=False)
-
-
-@pytest.fixture
-def cli(capsys, toy, monkeypatch):
-    """Runs a command in the toy's folder."""
-    monkeypatch.chdir(toy.folder)
-
-    def run(line):
-        try:
-            code = main(line.split())
-        except SystemExit as exit:
-            code = exit.code
-        return Outcome(code, *capsys.readouterr())
-
-    return run
 
 
 def test_the_whole_loop(cli, toy):
@@ -63,7 +31,7 @@ def test_the_whole_loop(cli, toy):
     assert not {a, b, c, d, e} & set(cli("queue -w new -n 500").table["audit_id"])
 
     assert cli("export out.csv -w new").code == 0
-    export = read("out.csv")
+    export = pd.read_csv("out.csv", dtype=str, keep_default_na=False)
     assert export[["path", "age", "site"]].equals(toy.table())
     assert export["audit_id"].tolist() == [str(row) for row in range(200)]
     decided = export.set_index("audit_id").loc[[a, b, c, d, e]]
@@ -124,6 +92,8 @@ NEW = "-w new --embeddings vectors.npy"
         ("undo -w workspace", "", "nothing to undo"),
         ("export labels.csv -w workspace", "", "never overwritten"),
         ("export workspace/workspace.sqlite -w workspace", "", "own files"),
+        ("predict absent -w workspace", "", "absent"),
+        ("predict labels.csv -w workspace", "", ".npy"),
         ("report labels.csv -w workspace", "", "labels.csv"),
         ("report out.html -w workspace --compare-column colour", "", "colour"),
     ],

@@ -12,13 +12,16 @@ import sys
 from types import SimpleNamespace
 
 from core import Audit, AuditError, Decision
+from core.pipeline.result import RoundResult
 
 REFUSED = 3
 KILLED = -signal.SIGKILL
 _STEPS = ("open", "os.rename", "os.mkdir", "os.remove", "sqlite3.connect")
 
 processes = multiprocessing.get_context("forkserver")
-processes.set_forkserver_preload(["core.audit", "core.dataset.reader", "core.workspace.export"])
+processes.set_forkserver_preload(
+    ["pytest", "core.audit", "core.dataset.reader", "core.features.encode", "core.workspace.export"]
+)
 
 
 def attempt(work, toy, mishap, when):
@@ -60,7 +63,7 @@ def creation(toy):
 
 def next_round(toy):
     audit = Audit.open(toy.workspace)
-    trained = audit.snapshot().result  # Training writes nothing, so the last result stands in for it.
+    trained = RoundResult.load(audit.rounds()[0].folder)  # Training writes nothing, so this stands in.
     sys.modules["core.pipeline.round"] = SimpleNamespace(compute_round=lambda *unused: trained)
     return audit.run
 

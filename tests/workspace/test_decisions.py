@@ -103,3 +103,12 @@ def test_cached_scores_are_the_computed_ones_and_a_damaged_cache_is_ignored(audi
     for file in (audit.folder / "cache" / "scores").iterdir():
         file.write_bytes(file.read_bytes()[:500])
     np.testing.assert_array_equal(Audit.open(audit.folder).snapshot().scores.p_wrong, computed.scores.p_wrong)
+
+
+@pytest.mark.parametrize("value", [-5, 0.001, 999, 1e12, -1e300])
+def test_a_value_far_off_the_scale_is_kept_and_spoils_no_other_finding(audit, value):
+    before = audit.findings()["audit_flagged"][1:]
+    audit.decide(Decision(0, "set", value))
+    after = audit.findings()
+    assert after["audit_label"][0] == value and after["audit_p_wrong"].notna().all()
+    assert (after["audit_flagged"][1:] != before).sum() <= 4

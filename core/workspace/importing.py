@@ -1,6 +1,5 @@
-"""Reading the user's label file again, so that decisions follow their images through her edits."""
+"""Reading the user's label file into a workspace, and again, so that decisions follow their images."""
 
-import threading
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,7 +15,7 @@ from core.progress import Progress, silent
 from core.workspace.identity import match_rows, with_new_ids
 from core.workspace.origin import Origin, Stamp, absolute
 from core.workspace.store import Imported, Workspace
-from core.workspace.table import renumbered, same_content
+from core.workspace.table import numbered, renumbered, same_content
 
 
 def create_or_update(
@@ -43,6 +42,14 @@ def update(
         source = _overlaid(old.dataset, absolute(changes))
         if frame is not None:
             _adopt(workspace, replace(source, labels=None), frame, silent)
+        elif (
+            changes.labels is not None
+            and _is_unused(workspace)
+            and not _same_name(changes, old.origin.source)
+        ):
+            _adopt(
+                workspace, changes, None, silent
+            )  # A second try with another file: the old options are moot.
         elif changes.labels is not None or (source.labels is not None and source.labels.exists()):
             _adopt(workspace, source, None, silent)
         elif source != old.origin.source:
@@ -51,13 +58,21 @@ def update(
             workspace.save_settings(settings)
 
 
+def _is_unused(workspace: Workspace) -> bool:
+    return not (workspace.log.revision() or workspace.rounds.all())
+
+
+def _same_name(first: Source, second: Source) -> bool:
+    return first.labels is not None and second.labels is not None and first.labels.name == second.labels.name
+
+
 def _overlaid(old: Dataset, changes: Source) -> Source:
     given = {
         option: getattr(changes, option) for option in OPTIONS if getattr(changes, option) not in (None, ())
     }
     if changes.labels is not None:
         beside = changes.labels if changes.labels.is_dir() else changes.labels.parent
-        if _holds_images(beside, old) and old.source.labels != changes.labels:
+        if holds_images(beside, old) and old.source.labels != changes.labels:
             given.setdefault("images", beside)
         embeddings = old.source.embeddings
         if embeddings is not None and not embeddings.exists():
@@ -73,13 +88,13 @@ def _without_label_file(old: Imported, source: Source) -> Origin:
     if (
         source.images is not None
         and source.images != before.images
-        and not _holds_images(source.images, old.dataset)
+        and not holds_images(source.images, old.dataset)
     ):
         raise AuditError(f"This data set's images are not in {source.images}. Check the folder.")
     return Origin(source, old.origin.stamps)
 
 
-def _holds_images(folder: Path, dataset: Dataset) -> bool:
+def holds_images(folder: Path, dataset: Dataset) -> bool:
     paths = dataset.rows["path"][dataset.usable]
     return any((folder / path).is_file() for path in paths.iloc[:: len(paths) // 20 + 1])
 
@@ -87,7 +102,17 @@ def _holds_images(folder: Path, dataset: Dataset) -> bool:
 def catch_up(workspace: Workspace, progress: Progress) -> None:
     """Before a round: also notice images that have turned up, which no edit of the label file announces."""
     dataset = workspace.imported().dataset
-    labels = dataset.source.labels
+    labels, origin = dataset.source.labels, workspace.imported().origin
+    stamps = origin.stamps_now(origin.source)
+    if (
+        "embeddings" in stamps
+        and not origin.same_content(stamps, "embeddings")
+        and not (labels and labels.exists())
+    ):
+        raise AuditError(
+            f"{origin.source.embeddings} has changed, and there is no label file to match its rows with. "
+            "Give the label file or the DataFrame again."
+        )
     if (
         labels is not None
         and labels.exists()
@@ -96,48 +121,7 @@ def catch_up(workspace: Workspace, progress: Progress) -> None:
     ):
         _adopt(workspace, dataset.source, None, progress)
     else:
-        _follow_edits(workspace, progress)
-
-
-class Follower:
-    """Follows edits for a reader of findings, whom the last good table serves better than an error."""
-
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
-        self._lock = threading.Lock()
-        self._failed_on: Origin | None = None
-        self._failure = ""
-
-    def follow(self) -> None:
-        with self._lock:
-            known = self._workspace.imported().origin
-            now = Origin(known.source, (self._failed_on or known).stamps_now(known.source))
-            if now == known:
-                self._failed_on = None
-            elif now != self._failed_on:
-                try:
-                    _follow_edits(self._workspace)
-                    self._failed_on = None
-                except AuditError as error:
-                    self._failed_on, self._failure = now, str(error)
-
-    def warnings(self) -> list[str]:
-        self.follow()
-        dataset = self._workspace.imported().dataset
-        labels, images = dataset.source.labels, dataset.source.images
-        found = []
-        if self._failed_on is not None:
-            found.append(
-                f"The label file was edited, but the last version read is still in use. {self._failure}"
-            )
-        if labels is not None and not labels.exists():
-            found.append(
-                f"{labels} is gone, so the workspace's own copy of it is in use. "
-                "If it has moved, give its new place: `ordinal-audit run LABELS -w WORKSPACE`."
-            )
-        if images is not None and dataset.source.embeddings is None and not _holds_images(images, dataset):
-            found.append(f"The images are no longer in {images}. Give their new folder with --images.")
-        return found
+        follow_edits(workspace, progress)
 
 
 def _read(source: Source, frame: pd.DataFrame | None, known: Origin | None = None) -> tuple[Dataset, Origin]:
@@ -152,7 +136,7 @@ def _read(source: Source, frame: pd.DataFrame | None, known: Origin | None = Non
     return dataset, Origin(dataset.source, stamps)
 
 
-def _follow_edits(workspace: Workspace, progress: Progress = silent) -> None:
+def follow_edits(workspace: Workspace, progress: Progress = silent) -> None:
     """Read the label file again if it has been edited. If it is gone, the workspace's own copy serves."""
     old = workspace.imported()
     source, stamps = old.origin.source, old.origin.stamps_now(old.origin.source)
@@ -182,7 +166,9 @@ def _carried_over(
 ) -> Dataset:
     old_digests, new_digests = _digests(workspace, old.dataset, new, progress)
     audit_ids = match_rows(old.dataset.rows.assign(digest=old_digests), new.rows.assign(digest=new_digests))
-    if (audit_ids < 0).all() and (workspace.log.revision() or workspace.rounds.all()):
+    if (audit_ids < 0).all():
+        if _is_unused(workspace) and not workspace.round_job.is_running():
+            return numbered(new)
         raise AuditError(
             f"{new.source.labels or 'The table'} has no image in common with the workspace "
             f"{workspace.folder}. Use a new workspace for another data set."

@@ -162,3 +162,19 @@ def test_matching_is_one_to_one_and_never_pairs_different_content_when_the_same_
     assert len(set(audit_ids)) == 30 and audit_ids.min() >= 0
     assert old["digest"][audit_ids].tolist() == new["digest"].tolist()
     assert audit_ids[15:].tolist() == kept[15:].tolist()
+
+
+def test_a_workspace_that_never_got_going_starts_afresh_with_another_file(toy, tmp_path):
+    shutil.rmtree(toy.workspace)
+    toy.create()
+    other = pd.DataFrame({"id": [f"item{row}" for row in range(200)], "score": toy.truth})
+    other.to_csv(tmp_path / "other.csv", index=False)
+    audit = Audit.create(tmp_path / "other.csv", toy.workspace, embeddings=toy.embeddings)
+    assert audit.dataset().table.equals(other.astype(str))
+
+
+def test_vectors_changed_with_no_label_file_to_match_are_refused(audit, toy):
+    toy.labels.unlink()
+    np.save(toy.embeddings, np.load(toy.embeddings)[::-1])
+    with pytest.raises(AuditError, match="has changed"):
+        audit.run()

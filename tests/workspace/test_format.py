@@ -1,0 +1,85 @@
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from core import Audit, AuditError, Decision
+from tests.toy import Toy
+
+# A toy of 60 rows, as format 1 wrote it, without its model. When it stops opening, so do users' workspaces.
+FORMAT_1 = Path(__file__).with_name("format-1.zip")
+
+
+def test_a_workspace_of_format_1_opens_and_goes_on(tmp_path):
+    shutil.unpack_archive(FORMAT_1, tmp_path)
+    toy = Toy(tmp_path)
+    audit = Audit.open(toy.workspace)
+    findings = audit.findings()
+    assert findings[["path", "age", "site"]].equals(toy.table())
+    decided = findings.query("audit_decision != ''")
+    assert decided["audit_decision"].to_dict() == {
+        0: "set",
+        1: "reject",
+        2: "exclude",
+        3: "unsure",
+        10: "accept",
+    }
+    assert decided["audit_label"][[0, 10]].tolist() == [52, 40]
+    assert audit.history()["undone"].tolist() == [True, *[False] * 5]
+    assert (audit.snapshot().overview.bulk, audit.warnings()) == (1, [])
+    assert set(findings["audit_p_wrong"][11:].nlargest(4).index) == {20, 30, 40, 50}
+    assert audit.run().number == 2
+
+
+def test_a_newer_format_is_refused_by_name_and_left_alone(toy):
+    file = toy.workspace / "workspace.sqlite"
+    with closing(sqlite3.connect(file)) as connection:
+        connection.execute("PRAGMA user_version = 2")
+    before = file.read_bytes()
+    for attempt in (lambda: Audit.open(toy.workspace), toy.create):
+        with pytest.raises(AuditError, match=r"format 2, newer than the format 1.*Upgrade"):
+            attempt()
+    assert file.read_bytes() == before
+
+
+@pytest.mark.parametrize("pattern", ["workspace.sqlite", "tables/*/rows.arrow", "rounds/*/centre.npy"])
+@pytest.mark.parametrize("kept", [0, 100])
+def test_a_damaged_file_gets_a_clear_error(toy, pattern, kept):
+    file = next(toy.workspace.glob(pattern))
+    file.write_bytes(file.read_bytes()[:kept])
+    with pytest.raises(AuditError):
+        Audit.open(toy.workspace).findings()
+
+
+def test_a_pickle_in_a_workspace_is_never_loaded(toy):
+    class MakesAFolder:
+        def __reduce__(self):
+            return Path.mkdir, (toy.folder / "unpickled",)
+
+    Audit.open(toy.workspace).findings()
+    for file in toy.workspace.glob("rounds/*/*.npy"):
+        np.save(file, np.array([MakesAFolder()]), allow_pickle=True)
+    with pytest.raises(AuditError, match="can't be read"):
+        Audit.open(toy.workspace).findings()
+    assert not (toy.folder / "unpickled").exists()
+
+
+def test_recent_workspaces_are_those_that_still_exist_last_opened_first(toy, tmp_path, monkeypatch):
+    monkeypatch.setenv("ORDINAL_AUDIT_HOME", str(tmp_path / "home"))
+    assert Audit.recent() == []
+    copy = shutil.copytree(toy.workspace, Audit.default_folder("../my set"))
+    assert copy.parent == tmp_path / "home" / "workspaces" and Audit.default_folder("../my set") != copy
+    for folder in (toy.workspace, copy, toy.workspace):
+        Audit.open(folder)
+    assert [recent.folder for recent in Audit.recent()] == [toy.workspace, copy]
+    shutil.rmtree(copy)
+    assert [recent.name for recent in Audit.recent()] == ["labels.csv"]
+
+
+def test_the_sample_reopens_with_its_decisions(sample_audit):
+    sample_audit.decide(Decision(0, "set", 2))
+    again = Audit.sample(sample_audit.folder)
+    assert (len(again.rounds()), again.findings()["audit_label"][0]) == (1, 2)
