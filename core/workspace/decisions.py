@@ -95,7 +95,9 @@ def _as_text(label: str | float, scale: Scale) -> str:
         raise AuditError(f"{label!r} is not a label. The labels run {scale.describe()}.")
     if scale.words and value not in scale.codes:
         raise AuditError(f"{label!r} is not on the scale. Use one of: {', '.join(scale.words)}.")
-    return scale.format(value)
+    text = scale.format(value)
+    scale.parse(text)  # What could not be read back from the log must not get into it.
+    return text
 
 
 @dataclass(frozen=True)

@@ -71,6 +71,12 @@ def test_one_bad_line_saves_none(audit, line, complaint):
     assert audit.revision == 0
 
 
+@pytest.mark.parametrize("value", [float("nan"), float("inf"), -1e300])
+def test_a_number_that_is_no_label_is_refused(audit, value):
+    with pytest.raises(AuditError, match="No decision was saved"):
+        audit.decide(Decision(0, "set", value))
+
+
 def test_a_decision_is_saved_and_shown_while_rescoring_is_under_way(audit, monkeypatch):
     audit.snapshot()
     began, may_end, score = threading.Event(), threading.Event(), scoring.score
@@ -105,7 +111,7 @@ def test_cached_scores_are_the_computed_ones_and_a_damaged_cache_is_ignored(audi
     np.testing.assert_array_equal(Audit.open(audit.folder).snapshot().scores.p_wrong, computed.scores.p_wrong)
 
 
-@pytest.mark.parametrize("value", [-5, 0.001, 999, 1e12, -1e300])
+@pytest.mark.parametrize("value", [-5, 0.001, 999, 1e12])
 def test_a_value_far_off_the_scale_is_kept_and_spoils_no_other_finding(audit, value):
     before = audit.findings()["audit_flagged"][1:]
     audit.decide(Decision(0, "set", value))

@@ -174,6 +174,7 @@ def test_a_workspace_that_never_got_going_starts_afresh_with_another_file(toy, t
 
 
 def test_vectors_changed_with_no_label_file_to_match_are_refused(audit, toy):
+    audit.relink(labels=toy.labels)
     toy.labels.unlink()
     np.save(toy.embeddings, np.load(toy.embeddings)[::-1])
     with pytest.raises(AuditError, match="has changed"):
