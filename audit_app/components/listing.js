@@ -15,7 +15,7 @@ function showLine({ title, detail, aside, pictures, actions, status, faded }, ac
   return el(
     faded ? "li.faded" : "li",
     {},
-    pictures.length > 0 && el(".pictures", {}, pictures.map(showPicture)),
+    pictures.some(({ url, caption }) => url || caption) && el(".pictures", {}, pictures.map(showPicture)),
     el(".words", {}, el("b", {}, title), detail ? el(".muted", { title: detail }, detail) : null),
     aside ? el(".aside.muted", {}, aside) : null,
     status ? el(faded ? "span.pill" : "span.pill.calm", {}, status) : null,

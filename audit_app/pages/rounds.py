@@ -1,7 +1,8 @@
 """Rounds: training again on the decisions so far, and what each round changed."""
 
+from contextlib import suppress
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, cast
 
 import pandas as pd
 import streamlit as st
@@ -13,6 +14,8 @@ from audit_app.parts.files_changed import moved_files
 from audit_app.parts.round_progress import round_progress
 from audit_app.parts.words import clock, counted, duration
 from core.audit import Audit
+from core.errors import AuditError
+from core.pipeline.settings import Effort
 from core.workspace.rounds import StoredRound
 
 CHANGES = {
@@ -22,27 +25,35 @@ CHANGES = {
 }
 
 
+def say_what_is_new(audit: Audit) -> tuple[Effort | None, bool]:
+    """Returns the last round's effort, and whether another like it would have anything to add."""
+    try:
+        snapshot = audit.snapshot(wait=False)
+    except AuditError as error:  # The remedy for a damaged round is the next one, so the page must go on.
+        ui.show_error(error)
+        return None, True
+    fresh = snapshot.overview.decisions_since_round
+    st.markdown(
+        f"It will learn from **{counted(fresh, 'new decision')}**. You can go on reviewing meanwhile."
+        if fresh
+        else "There are no new decisions to learn from, so only another effort or an edited label file would "
+        "change the findings."
+    )
+    return cast(Effort, snapshot.result.effort), fresh > 0
+
+
 def offer_next_round(audit: Audit, finished: list[StoredRound], failed: bool) -> None:
     number = len(finished) + 1
     with st.container(border=True, gap="xsmall"):
         st.subheader(f"Round {number}")
-        done, fresh = None, 0
-        if finished:
-            snapshot = audit.snapshot(wait=False)
-            done, fresh = snapshot.result.effort, snapshot.overview.decisions_since_round
-            st.markdown(
-                f"It will learn from **{counted(fresh, 'new decision')}**. You can go on reviewing meanwhile."
-                if fresh
-                else "There are no new decisions to learn from, so only another effort or an edited label "
-                "file would change the findings."
-            )
+        done, has_news = say_what_is_new(audit) if finished else (None, True)
         effort = choose_effort(audit.dataset(), audit.settings.effort, done)
         settings = replace(audit.settings, effort=effort)
         if failed and not audit.source.embeddings:
             hint = settings.weights or "Only if the pretrained network can't be downloaded"
             if weights := path_field("Local weights file", "weights", files=True, placeholder=hint):
                 settings = replace(settings, weights=str(weights))
-        idle = bool(finished) and not fresh and settings == audit.settings
+        idle = not has_news and settings == audit.settings
         with st.container(horizontal=True):
             if idle and st.button("Go on reviewing", type="primary", icon=":material/rate_review:"):
                 navigation.go("review")
@@ -54,8 +65,8 @@ def offer_next_round(audit: Audit, finished: list[StoredRound], failed: bool) ->
 
 
 def show_changes(audit: Audit, number: int) -> None:
-    st.subheader(f"What round {number} changed", help="Among the images that have no decision yet.")
     changes = audit.changes()
+    st.subheader(f"What round {number} changed", help="Among the images that have no decision yet.")
     for column, (change, meaning) in zip(st.columns(3), CHANGES.items(), strict=True):
         audit_ids = changes["audit_id"][changes["change"] == change]
         with column.container(border=True, gap="xxsmall"):
@@ -102,6 +113,7 @@ else:
     offer_next_round(audit, finished, failed=job is not None and job.state == "failed")
 
 if len(finished) > 1:
-    show_changes(audit, finished[-1].number)
+    with suppress(AuditError):  # The round before may be the damaged one that the last replaced.
+        show_changes(audit, finished[-1].number)
 if finished:
     list_rounds(finished)

@@ -1,6 +1,7 @@
 """When the user's files have changed under the audit: moved files, and labels edited after a decision."""
 
 import math
+import re
 from typing import Any
 
 import streamlit as st
@@ -13,14 +14,16 @@ from core.audit import Audit
 from core.workspace.records import Decision
 from core.workspace.snapshot import Snapshot
 
-CONFLICTS_A_PAGE = 5
+CONFLICTS_A_PAGE = 4
+_COMMAND_LINE_REMEDY = re.compile(r"(?<=\.) [^.]*(`ordinal-audit run|--images)[^.]*\.$")
 
 
 def moved_files(audit: Audit) -> None:
     warnings = audit.warnings()
     if not warnings:
         return
-    st.warning("  \n".join(map(ui.plain, warnings)), icon=":material/link_off:")
+    lines = [ui.plain(_COMMAND_LINE_REMEDY.sub("", warning)) for warning in warnings]
+    st.warning("  \n".join(lines), icon=":material/link_off:")
     with st.expander("Say where the files are now"):
         labels = path_field("Label file", "moved_labels", files=True, folders=True, placeholder="Unchanged")
         images = path_field("Images folder", "moved_images", folders=True, placeholder="Unchanged")
@@ -57,7 +60,7 @@ def _conflict_line(audit: Audit, snapshot: Snapshot, decision: dict[Any, Any]) -
     theirs = Action(f"Use the file's {row['given']}", [audit_id, "reject", ""])
     return Line(
         title=f"The file said {decision['given']}, and now says {row['given'] or 'nothing'}",
-        detail=row["path"],
+        detail=row["path"] or f"Image {audit_id}",
         pictures=[Picture.of(audit, audit_id)],
         actions=[mine] if math.isnan(row["value"]) else [mine, theirs],
     )

@@ -52,7 +52,9 @@ def listing(lines: Sequence[Line], key: str, pixels: int = 44) -> Any:
 
 def page_of(count: int, size: int, key: str) -> slice:
     """The part of a long list that `pager` is on."""
-    page = st.session_state[key] = min(st.session_state.get(key, 1), _pages(count, size))
+    if st.session_state.get(key, 1) > _pages(count, size):  # The list has shrunk.
+        del st.session_state[key]
+    page = st.session_state.get(key, 1)
     return slice((page - 1) * size, page * size)
 
 

@@ -12,6 +12,7 @@ import pandas as pd
 
 from core.dataset.source import Source
 from core.findings.classes import best_label
+from core.findings.group_tests import against_the_rest, wilson_interval
 
 MAX_GROUPS = 12
 NUMERIC_BANDS = 5
@@ -76,33 +77,29 @@ def compare_groups(rows: pd.DataFrame, column: pd.Series) -> GroupComparison:
         return np.bincount(member, weights, minlength=len(names))
 
     images, flags, ups, moves = count(), count(flagged), count(raised), count(moved)
-    expected_rate, rate_p = _against_the_rest(flagged, member, strata, subjects, len(names))
-    expected_up, direction_p = _against_the_rest(
-        raised[moved], member[moved], strata[moved], subjects[moved], len(names)
+    level = FALSE_ALARM_RATE / 2  # Shared between rates and directions.
+    rates = against_the_rest(flagged, member, strata, subjects, len(names), level, _large_ratio)
+    directions = against_the_rest(
+        raised[moved], member[moved], strata[moved], subjects[moved], len(names), level, _large_gap
     )
-    # Of two groups, each one's test against the rest is the same test.
-    tests = 2 * (len(names) if len(names) > 2 else 1)
-    rate_p, direction_p = np.minimum(rate_p * tests, 1), np.minimum(direction_p * tests, 1)
-    rate, low, high = flags / images, *wilson_interval(flags, images)
-    large = (rate >= expected_rate * NOTABLE_RATE_RATIO) | (rate * NOTABLE_RATE_RATIO <= expected_rate)
-    lopsided = np.abs(ups / np.maximum(moves, 1) - expected_up) >= NOTABLE_DIRECTION_GAP
+    low, high = wilson_interval(flags, images)
     table = pd.DataFrame(
         {
             "group": names,
             "images": images,
             "flagged": flags.astype(int),
-            "flag_rate": rate,
+            "flag_rate": flags / images,
             "rate_low": low,
             "rate_high": high,
-            "expected_rate": expected_rate,
+            "expected_rate": rates.expected,
             "raised": ups.astype(int),
             "lowered": (moves - ups).astype(int),
-            "expected_raised_share": expected_up,
+            "expected_raised_share": directions.expected,
             "mean_shift": count(np.where(moved, shift, 0)) / np.maximum(moves, 1),
-            "rate_p": rate_p,
-            "direction_p": direction_p,
-            "rate_differs": large & (rate_p < FALSE_ALARM_RATE),
-            "direction_differs": lopsided & (direction_p < FALSE_ALARM_RATE),
+            "rate_p": np.minimum(2 * rates.p_value, 1),
+            "direction_p": np.minimum(2 * directions.p_value, 1),
+            "rate_differs": rates.differs,
+            "direction_differs": directions.differs,
         }
     )
     membership = np.full(len(rows), -1)
@@ -132,60 +129,12 @@ def split_into_groups(column: pd.Series) -> tuple[np.ndarray, list[str]]:
     return np.argsort(order)[merged[codes]], list(names[order])
 
 
-def wilson_interval(hits: np.ndarray, trials: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The 90% interval of a share, sound for small counts too."""
-    z = 1.645
-    centre = (hits + z**2 / 2) / (trials + z**2)
-    half = z * np.sqrt(hits * (trials - hits) / trials + z**2 / 4) / (trials + z**2)
-    return np.clip(centre - half, 0, hits / trials), np.clip(centre + half, hits / trials, 1)
+def _large_ratio(rate: np.ndarray, expected: np.ndarray) -> np.ndarray:
+    return (rate >= expected * NOTABLE_RATE_RATIO) | (rate * NOTABLE_RATE_RATIO <= expected)
 
 
-def stratified_p_value(observed: float, sizes: np.ndarray, hits: np.ndarray, totals: np.ndarray) -> float:
-    """The two-sided chance of `observed` hits in a group that draws `sizes` images from each stratum.
-
-    A stratum has `hits` among its `totals`. This is the exact form of the Cochran-Mantel-Haenszel test.
-    """
-    first, chances = 0, np.ones(1)
-    for size, hit, total in zip(sizes, hits, totals, strict=True):
-        start, stratum = _hypergeometric(int(size), int(hit), int(total))
-        first, chances = first + start, np.convolve(chances, stratum)
-    counts = first + np.arange(len(chances))
-    tail = min(chances[counts <= np.ceil(observed - 1e-9)].sum(), chances[counts >= observed // 1].sum())
-    return min(1.0, 2 * float(tail))
-
-
-def _hypergeometric(size: int, hits: int, total: int) -> tuple[int, np.ndarray]:
-    """The least count that is at all likely, and the chances from there on."""
-    mean = size * hits / max(total, 1)
-    reach = 7 * np.sqrt(mean * (1 - size / max(total, 1)) * (1 - hits / max(total, 1))) + 10
-    start = max(0, size + hits - total, int(mean - reach))
-    k = np.arange(start, min(size, hits, int(mean + reach)), dtype=float)
-    steps = np.log((size - k) * (hits - k)) - np.log((k + 1) * (total - size - hits + k + 1))
-    log_chances = np.concatenate([[0], np.cumsum(steps)])
-    chances = np.exp(log_chances - log_chances.max())
-    return start, chances / chances.sum()
-
-
-def _against_the_rest(
-    hit: np.ndarray, member: np.ndarray, strata: np.ndarray, subjects: np.ndarray, n_groups: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """For each group, the rate of `hit` that the others would have at its mix of strata, and a p-value."""
-    cell = member * STRATA + strata
-    sizes = np.bincount(cell, minlength=n_groups * STRATA).reshape(-1, STRATA)
-    hits = np.bincount(cell, hit, minlength=n_groups * STRATA).reshape(-1, STRATA)
-    totals, all_hits = sizes.sum(0), hits.sum(0)
-    pooled = all_hits / np.maximum(totals, 1)
-    # Where a group has a stratum to itself, it can only be compared with itself.
-    others = np.where(totals > sizes, (all_hits - hits) / np.maximum(totals - sizes, 1), pooled)
-    expected = (sizes * others).sum(1) / np.maximum(sizes.sum(1), 1)
-    # Images of one subject go wrong together, so they are less evidence than their number (Rao-Scott).
-    residual = hit - (hits / np.maximum(sizes, 1)).ravel()[cell]
-    together = (np.bincount(subjects, residual) ** 2).sum()
-    design_effect = max(1.0, together / max((residual**2).sum(), 1e-9))
-    by_chance = sizes @ pooled
-    observed = by_chance + (hits.sum(1) - by_chance) / np.sqrt(design_effect)
-    p_values = [stratified_p_value(observed[g], sizes[g], all_hits, totals) for g in range(n_groups)]
-    return expected, np.array(p_values)
+def _large_gap(share: np.ndarray, expected: np.ndarray) -> np.ndarray:
+    return np.abs(share - expected) >= NOTABLE_DIRECTION_GAP
 
 
 def _subjects(group: pd.Series, column: pd.Series) -> np.ndarray:

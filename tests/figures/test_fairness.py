@@ -11,9 +11,8 @@ from core.findings.fairness import (
     OTHERS,
     compare_groups,
     split_into_groups,
-    stratified_p_value,
-    wilson_interval,
 )
+from core.findings.group_tests import stratified_p_value, wilson_interval
 
 
 def audited(given, flagged, shift, subjects=""):
@@ -57,12 +56,12 @@ def test_wilson_interval_matches_scipy():
     assert (low[0], high[0]) == pytest.approx(expected, abs=1e-4)
 
 
-def test_a_group_flagged_more_often_is_named():
+def test_a_group_flagged_more_often_is_named_and_no_other():
     rng, given, column = draw(0)
     flagged = rng.random(len(given)) < np.where(column == "b", 0.2, 0.05)
     comparison = compare_groups(audited(given, flagged, rng.choice([-1, 1], len(given))), column)
-    assert any(note.startswith("“b” is flagged more often") for note in comparison.notes)
-    assert not comparison.table["direction_differs"].any()
+    # The others are flagged less often than the rest only while "b" is counted among the rest.
+    assert [note.partition(":")[0] for note in comparison.notes] == ["“b” is flagged more often"]
     assert list(comparison.table["flagged"]) == [flagged[column == name].sum() for name in "abc"]
 
 
