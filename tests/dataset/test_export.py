@@ -163,7 +163,7 @@ def test_a_clean_parquet_file_keeps_its_types(abc, labels, new, dtype):
 
 
 def test_clean_json_lines_keep_untouched_lines(abc):
-    text = '{"f":"a.jpg","s":1}\r\n{"f": "b.jpg",  "s": 2.50}\r\n{"f":"c.jpg"}\r\n'
+    text = '{"f":"a.jpg","s":1,"x":1.10}\r\n{"f": "b.jpg",  "s": 2.50}\r\n{"f":"c.jpg"}\r\n'
     clean = abc.export(abc.read(text, "labels.jsonl"), "clean.jsonl", labels={0: "2", 2: "1"})
     assert clean.read_bytes().decode() == text.replace('"s":1', '"s":2').replace('"c.jpg"', '"c.jpg","s":1')
 

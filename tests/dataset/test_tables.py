@@ -62,6 +62,22 @@ def test_encodings(folder, encoding):
     }
 
 
+@pytest.mark.parametrize(
+    ("encoding", "word"),
+    [
+        ("cp1252", "qualité"),
+        ("cp1252", "mäßig – Ärzte"),
+        ("cp1252", "avaliação"),
+        ("cp1251", "тяжёлая стадия"),
+        ("cp932", "重度の症状です"),
+        ("gb18030", "严重程度"),
+    ],
+)
+def test_one_word_is_enough_to_tell_the_encoding(abc, encoding, word):
+    text = f"path;label;comment\r\na.jpg;1,5;{word}\r\n" + "b.jpg;2,5;\r\nc.jpg;3;\r\n"
+    assert abc.read(text.encode(encoding)).table["comment"][0] == word
+
+
 def test_a_rare_encoding_can_be_named(folder):
     folder.images(["Łódź.jpg", "b.jpg"])
     assert folder.read("Łódź.jpg,1\nb.jpg,2\n".encode("cp1250"), encoding="cp1250").usable.all()

@@ -22,7 +22,10 @@ Slots = dict[str, tuple[Any, Any]]
 _LABEL_STUDIO_VALUES = ("choices", "rating", "number", "taxonomy", "text")
 _GAP = re.compile(rf"[\s{BOM}]*")
 _VERBATIM = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=lambda _: None)
-_TYPED = json.JSONDecoder()
+# For writing back, a decimal is held as marked text, so that 1.10 does not come out as 1.1.
+_DECIMAL = "\0decimal "
+_MARKED_DECIMAL = re.compile(r'"\\u0000decimal ([^"]+)"')
+_TYPED = json.JSONDecoder(parse_float=lambda text: _DECIMAL + text)
 
 
 def read_records(path: Path, source: Source) -> Table:
@@ -178,10 +181,11 @@ def _rewrite(file: TextFile, edits: Edits, out: BinaryIO) -> None:
 
 def _set_label(holder: Any, place: Any, label: str) -> None:
     old = holder[place] if isinstance(holder, list) else holder.get(place)
+    was_text = isinstance(old, str) and not old.startswith(_DECIMAL)
     if isinstance(old, bool):
         holder[place] = label == "True"
-    elif not isinstance(old, str) and re.fullmatch(r"-?(0|[1-9]\d*)(\.\d+)?", label):
-        holder[place] = json.loads(label)
+    elif not was_text and re.fullmatch(r"-?(0|[1-9]\d*)(\.\d+)?", label):
+        holder[place] = _TYPED.decode(label)
     else:
         holder[place] = label
 
@@ -193,4 +197,5 @@ def _restyled(document: Any, original: str) -> str:
     text = json.dumps(
         document, indent=indent[1] if indent else None, separators=separators, ensure_ascii=body.isascii()
     )
+    text = _MARKED_DECIMAL.sub(r"\1", text)
     return (text.replace("\n", "\r\n") if "\r\n" in body else text) + original[len(body) :]

@@ -45,7 +45,10 @@ def read_text(path: Path, encoding: str | None) -> TextFile:
         preemptive_behaviour=False,
     )
     texts = [match for match in matches if str(match).count("\0", 0, 1000) < min(len(data), 1000) / 10 + 1]
-    match = min(texts, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
+    # A label file has too few words to judge a language by, but lone accents among ASCII are Western.
+    likely = ["utf_8"] if re.search(rb"[\x80-\xff]{3}", data) else ["utf_8", "cp1252"]
+    preferred = [match for name in likely for match in texts if name in match.could_be_from_charset]
+    match = next(iter(preferred or texts), None)
     if match is None:
         raise Question(
             f"{path.name} is not text in {encoding or 'a usual encoding'}. "

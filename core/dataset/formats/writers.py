@@ -62,7 +62,7 @@ def _write_parquet(rows: pd.DataFrame, out: BinaryIO) -> None:
 def _write_json_lines(rows: pd.DataFrame, out: BinaryIO) -> None:
     for start in range(0, len(rows), _ROWS_AT_ONCE):
         text = rows.iloc[start : start + _ROWS_AT_ONCE].to_json(
-            orient="records", lines=True, force_ascii=False
+            orient="records", lines=True, force_ascii=False, double_precision=15
         )
         out.write(text.encode())
 
