@@ -142,7 +142,7 @@ def applied(standing: pd.DataFrame, dataset: Dataset) -> Decided:
     if dataset.votes is not None:  # Every consensus shifts a little when votes are added.
         edited &= dataset.scale.differs(decided_on, given) | np.isnan(decided_on - given)
     labelled = table["action"].isin(_GIVING_A_LABEL).to_numpy()
-    kept = (table["action"] == "reject").to_numpy()
+    kept = labelled & (table["label"] == table["given"]).to_numpy()
     off_the_scale = labelled & ~kept & np.isnan(decided)
     conflict = ((edited & ~same(decided)) | off_the_scale) & (rows["position"].to_numpy() >= 0)
     value = np.where(labelled & ~kept & ~conflict, decided, given)

@@ -1,7 +1,7 @@
 """Everything known about an audit at one moment: the data set, a round, the decisions and the scores."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -118,9 +118,22 @@ class Snapshot:
         """The one next step: review, check, retrain or stop."""
         return wording.advice(self.scores, self.reviews, self.overview.decisions_since_round)
 
-    def next_reviews(self, n: int) -> tuple[Ints, Bools]:
-        """The audit ids to review next, and which of them are random checks."""
-        return next_reviews(self.scores, self.reviews, n)
+    def next_reviews(self, n: int, in_hand: AuditIds = ()) -> tuple[Ints, Bools]:
+        """The audit ids to review next, and which of them are random checks. Conflicts come first.
+
+        Images `in_hand` count as looked at: they are on someone's screen, and their decisions will follow.
+        """
+        verdict = self.reviews.verdict.copy()
+        taken = np.asarray(in_hand, dtype=int)
+        verdict[taken[verdict[taken] == Verdict.NONE]] = Verdict.UNSURE
+        audit_ids, is_check = next_reviews(self.scores, replace(self.reviews, verdict=verdict), n)
+        conflicts = self.decided.table.index[self.decided.table["conflict"]].to_numpy()
+        waiting = (verdict[conflicts] == Verdict.NONE) & np.isfinite(self.scores.p_wrong[conflicts])
+        first = conflicts[waiting]
+        rest = ~np.isin(audit_ids, first)
+        return np.append(first, audit_ids[rest])[:n], np.append(np.zeros(len(first), bool), is_check[rest])[
+            :n
+        ]
 
     def suggestions(self, audit_ids: AuditIds) -> dict[int, str]:
         """The suggested labels of those of these images that have one."""

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import sample_data
-from core import Audit, AuditError, Decision
+from core import Audit, AuditError, Decision, Source
 from core.workspace.identity import match_rows
 
 
@@ -61,9 +61,28 @@ def test_a_label_edited_under_a_decision_is_a_conflict_until_she_decides_again(a
     assert rows["label"].tolist() == [50, 2, 2, 9, 11]
     assert rows["verified"].tolist() == [False, False, False, True, True]
     assert audit.findings()["audit_problem"][0].startswith("conflict: decided (set 7)")
-    assert {0, 1, 2} & set(audit.queue(200).index) == {0, 1}, "the exclusion holds"
+    queue = audit.queue(200).index
+    assert queue[:2].tolist() == [0, 1] and queue.is_unique and 2 not in queue, "the exclusion holds"
     audit.decide(Decision(0, "set", 7))
     assert (audit.findings()["audit_label"][0], audit.snapshot().overview.conflicts) == (7, 2)
+
+
+def test_more_votes_move_a_kept_consensus_without_a_conflict(toy, tmp_path):
+    def votes(count):
+        noise = np.random.default_rng(0).integers(-2, 3, (count, 200))
+        table = pd.DataFrame(
+            {"path": np.tile(toy.table()["path"], count), "vote": (toy.truth + noise).ravel()}
+        )
+        options = Source(path_column="path", label_column="vote", embeddings=toy.embeddings, tolerance=10)
+        return Audit.from_source(options, tmp_path / "votes", frame=table)
+
+    audit = votes(3)
+    audit.run()
+    given = audit.dataset().rows["value"]
+    audit.decide([*(Decision(row, "accept", given[row]) for row in range(9)), Decision(9, "reject")])
+    snapshot = votes(5).snapshot()
+    assert (snapshot.rows["value"] != given)[:10].any()
+    assert (snapshot.overview.verified, snapshot.overview.changed, snapshot.overview.conflicts) == (10, 0, 0)
 
 
 def test_an_edit_between_queue_and_decide_is_not_missed(audit, toy):
