@@ -1,11 +1,12 @@
 """The peer: what a user would write with timm and cleanlab, untuned.
 
-    python -m benchmarks.peer LABELS.csv OUT.csv
+    python -m benchmarks.peer LABELS.csv > issues.csv
 
 LABELS.csv has the columns `path` and `label`. Nothing is cached on this path, which is the one timed.
 """
 
 import argparse
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -63,11 +64,10 @@ def label_issues(tokens: np.ndarray, labels: np.ndarray) -> pd.DataFrame:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("labels", type=Path)
-    parser.add_argument("out", type=Path)
     options = parser.parse_args()
     table = pd.read_csv(options.labels)
     tokens = class_tokens([options.labels.parent / path for path in table["path"]])
-    label_issues(tokens, table["label"].to_numpy()).to_csv(options.out, index=False)
+    label_issues(tokens, table["label"].to_numpy()).to_csv(sys.stdout, index=False)
 
 
 if __name__ == "__main__":

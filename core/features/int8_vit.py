@@ -127,12 +127,12 @@ class _Block:
         weight, bias = _reading(block.norm1, block.attn.qkv, rotation)
         weight[: len(weight) // 3] *= block.attn.scale
         bias[: len(bias) // 3] *= block.attn.scale
-        self._qkv = _Int8Linear(weight, bias)
+        self._qkv = Int8Linear(weight, bias)
         weight, bias = _writing(block.attn.proj, block.ls1, rotation)
         self._project = torch.ops.mkldnn._reorder_linear_weight(weight.to(dtype), None), bias.to(dtype)
-        self._expand = _Int8Linear(*_reading(block.norm2, block.mlp.fc1, rotation))
+        self._expand = Int8Linear(*_reading(block.norm2, block.mlp.fc1, rotation))
         weight, bias = _writing(block.mlp.fc2, block.ls2, rotation)
-        self._contract, self._contract_bias = _Int8Linear(weight, None), bias.float()
+        self._contract, self._contract_bias = Int8Linear(weight, None), bias.float()
         self._gain = torch.full((len(rotation),), 1 / TOKEN_STEP)
 
     def add_to(self, tokens: Tensor) -> None:
@@ -179,7 +179,7 @@ def _bias(layer: nn.LayerNorm | nn.Linear) -> Tensor:
     return (torch.zeros(len(layer.weight)) if layer.bias is None else layer.bias).double()
 
 
-class _Int8Linear:
+class Int8Linear:
     """Bytes in, floats out, with one step per output channel of the weights."""
 
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:

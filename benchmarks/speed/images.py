@@ -1,0 +1,143 @@
+"""From images to findings: against the peer, on older processors, on large photographs, and per operation."""
+
+import io
+import time
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import torch
+from torch.nn import functional
+
+from benchmarks.speed import inputs
+from benchmarks.speed.bench import Bench, Row, duration, first_round, seconds_of
+from core.audit import Audit
+from core.dataset.images import load_image
+from core.features.backbone import Backbone
+from core.features.encode import encode_images
+from core.features.int8_vit import Int8Linear
+from core.features.network import load_model, normalised, pooled, to_pixels
+from core.features.workers import STAGE
+from core.lab.metrics import error_removed
+from core.pipeline.settings import Effort, Settings
+from core.workspace.records import Decision
+
+SPEED_UPS: dict[Effort, int] = {"standard": 2, "quick": 6}
+REVIEWED_SHARE = 0.05
+WITHOUT_BFLOAT16 = {"ONEDNN_MAX_CPU_ISA": "AVX512_CORE_VNNI"}
+AVX2_ONLY = {"ONEDNN_MAX_CPU_ISA": "AVX2", "ATEN_CPU_CAPABILITY": "avx2", "OPENBLAS_CORETYPE": "Haswell"}
+COMPARED_IMAGES = 16
+
+
+def against_the_peer(bench: Bench) -> Iterator[Row]:
+    yield Row(f"The peer on {bench.peer_images:,} images", duration(bench.peer.seconds))
+    table = inputs.faces(bench.data, bench.peer_images)
+    given, truth = table["label"].to_numpy(float), table["reference"].to_numpy(float)
+    theirs = _removed_by_the_peer(pd.read_csv(io.StringIO(bench.peer.output)), given, truth)
+    for effort in SPEED_UPS:
+        row, audit = _race(bench, effort, "", {})
+        yield row
+        ours = _removed_by_us(audit, given, truth)
+        what = f"`{effort}`: error removed by one batch of {REVIEWED_SHARE:.0%} reviewed"
+        yield Row(what, f"{ours:.0%}", f"over the peer's {theirs:.0%}", ours > theirs)
+
+
+def without_bfloat16(bench: Bench) -> Iterator[Row]:
+    return (_race(bench, effort, " without bfloat16", WITHOUT_BFLOAT16)[0] for effort in SPEED_UPS)
+
+
+def avx2_only(bench: Bench) -> Iterator[Row]:
+    return (_race(bench, effort, " with AVX2 only", AVX2_ONLY)[0] for effort in SPEED_UPS)
+
+
+def _race(bench: Bench, effort: Effort, how: str, environment: Mapping[str, str]) -> tuple[Row, Audit]:
+    ours = first_round(bench.peer_labels, "--effort", effort, environment=environment)
+    ratio, wanted = bench.peer.seconds / ours.run.seconds, SPEED_UPS[effort]
+    measured = f"{duration(ours.run.seconds)}, {ratio:.1f}x the peer's speed"
+    return Row(f"`{effort}`{how}, cold cache", measured, f"{wanted}x", ratio >= wanted), ours.audit
+
+
+def _removed_by_us(audit: Audit, given: np.ndarray, truth: np.ndarray) -> float:
+    reviewed = audit.queue(round(REVIEWED_SHARE * len(given)))["audit_id"].astype(int).tolist()
+    audit.decide(Decision(row, "set", f"{truth[row]:g}") for row in reviewed)
+    after = audit.findings()["audit_suggested"].to_numpy(float, copy=True)
+    after[reviewed] = truth[reviewed]
+    return error_removed(given, after, truth)
+
+
+def _removed_by_the_peer(issues: pd.DataFrame, given: np.ndarray, truth: np.ndarray) -> float:
+    """With its own fix for the rows not reviewed, or without, whichever is better."""
+    reviewed = issues["label_quality"].rank(method="first") <= round(REVIEWED_SHARE * len(given))
+    fixed = np.where(issues["is_label_issue"], issues["predicted_label"], given)
+    return max(error_removed(given, np.where(reviewed, truth, rest), truth) for rest in (given, fixed))
+
+
+def photographs(bench: Bench) -> Iterator[Row]:
+    faces, folder = inputs.faces(bench.data, bench.photos), bench.scratch / "photos"
+    photos = inputs.enlarged(faces, folder)
+    small, large = (first_round(inputs.write_labels(table, folder)).run.seconds for table in (faces, photos))
+    megabytes = np.mean([Path(path).stat().st_size for path in photos["path"]]) / 1e6
+    what = f"Round 1 on {len(faces):,} JPEGs of 12 megapixels and {megabytes:.1f} MB"
+    yield Row(what, f"{duration(large)}, {large / small:.2f}x small ones", "at most 2x", large <= 2 * small)
+    yield Row("The time that each adds", duration((large - small) / len(faces)))
+
+
+def encoding(bench: Bench) -> Iterator[Row]:
+    rates = _product_rates()
+    yield Row(
+        "Matrix products, 10⁹ operations a second",
+        ", ".join(f"{kind} {rate / 1e9:,.0f}" for kind, rate in rates.items()),
+    )
+    paths = inputs.faces(bench.data, bench.photos)["path"].tolist()
+    for effort in SPEED_UPS:
+        backbone = Settings(effort=effort).frozen_backbone()
+        per_second, features = _encoding_rate(paths, backbone, bench.scratch / "encoding")
+        model = load_model(backbone).requires_grad_(False)
+        pixels = torch.stack(
+            [to_pixels(load_image(path), backbone.pixels) for path in paths[:COMPARED_IMAGES]]
+        )
+        exact = pooled(model, normalised(model, pixels), backbone)
+        cosine = functional.cosine_similarity(exact, torch.tensor(features[:COMPARED_IMAGES]).float()).min()
+        shares = (
+            f"{per_second * _operations(backbone.pixels) / rates[kind]:.0%} of the {kind} rate"
+            for kind in rates
+        )
+        yield Row(
+            f"Decoding and encoding at {backbone.pixels} px",
+            f"{per_second:.0f} images/s: {', '.join(shares)}",
+        )
+        yield Row("Its lowest cosine to timm's float32 features", f"{cosine:.4f}")
+
+
+def _encoding_rate(paths: list[str], backbone: Backbone, cache: Path) -> tuple[float, np.ndarray]:
+    """Images a second from the first finished batch on, which leaves out loading the model."""
+    marks: list[tuple[float, int]] = []
+
+    def mark(stage: str, done: int, total: int) -> None:
+        if stage == STAGE and done:
+            marks.append((time.perf_counter(), done))
+
+    features = encode_images(paths, backbone, cache, mark).features
+    return float(np.polyfit(*np.transpose(marks), 1)[0]), features
+
+
+def _operations(pixels: int) -> float:
+    """The multiplications and additions in DINOv2-S's matrix products for one image."""
+    patch, width, depth = 14, 384, 12
+    tokens = (pixels // patch) ** 2 + 1
+    return depth * (24 * tokens * width**2 + 4 * tokens**2 * width) + 6 * pixels**2 * width
+
+
+def _product_rates() -> dict[str, float]:
+    """Operations a second of one large product on all cores, through oneDNN, at its best of several."""
+    size = 2048
+    matrix = torch.rand(size, size)
+    as_bytes, as_bfloat16, linear = (matrix * 255).byte(), matrix.bfloat16(), Int8Linear(matrix, None)
+    reordered = matrix.to_mkldnn()
+    products = {
+        "int8": lambda: linear(as_bytes, 1.0, 0),
+        "bfloat16": lambda: functional.linear(as_bfloat16, as_bfloat16),
+        "float32": lambda: functional.linear(reordered, reordered),
+    }
+    return {kind: 2 * size**3 / min(seconds_of(work) for _ in range(8)) for kind, work in products.items()}
