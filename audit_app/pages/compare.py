@@ -51,13 +51,13 @@ if clicked := rate_click or direction_click:
 
 with st.expander("The numbers"):
     labels = {
-        "group": "Group",
+        "group": st.column_config.TextColumn("Group"),
         "images": st.column_config.NumberColumn("Images", format="localized"),
         "flag_rate": st.column_config.NumberColumn("Flagged", format="percent"),
         "expected_rate": st.column_config.NumberColumn("Others at similar labels", format="percent"),
         "rate_p": st.column_config.NumberColumn("p, rate", format="%.3f"),
-        "raised": "Moved up",
-        "lowered": "Moved down",
+        "raised": st.column_config.NumberColumn("Moved up"),
+        "lowered": st.column_config.NumberColumn("Moved down"),
         "mean_shift": st.column_config.NumberColumn("Mean move", format="%+.2f"),
         "direction_p": st.column_config.NumberColumn("p, direction", format="%.3f"),
     }

@@ -70,7 +70,7 @@ if not votes.raters.empty:
     with st.expander("Every rater"):
         number = st.column_config.NumberColumn
         columns = {
-            "rater": "Rater",
+            "rater": st.column_config.TextColumn("Rater"),
             "votes": number("Votes", format="localized"),
             "bias": number("Bias", format="%+.2f", help="How far above the others this rater votes"),
             "noise": number(

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from typing import Literal, cast
+from typing import cast
 
 import pandas as pd
 import streamlit as st
@@ -57,8 +57,8 @@ def offer_next_round(audit: Audit, finished: list[StoredRound], failed: bool) ->
         with st.container(horizontal=True):
             if idle and st.button("Go on reviewing", type="primary", icon=":material/rate_review:"):
                 navigation.go("review")
-            kind: Literal["primary", "secondary"] = "secondary" if idle else "primary"
-            if st.button(f"Start round {number}", type=kind, icon=":material/play_arrow:"):
+            label, icon = f"Start round {number}", ":material/play_arrow:"
+            if st.button(label, type="secondary" if idle else "primary", icon=icon):
                 audit.start_round(settings)
                 st.session_state["watching_round"] = audit.uid
                 st.rerun()

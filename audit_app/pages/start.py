@@ -36,7 +36,7 @@ def open_workspace(audit: Audit) -> None:
 
 @st.cache_data(show_spinner=False)
 def sample_strip() -> str:
-    examples = pd.read_csv(sample_data.TRUTH).groupby("ripeness").nth(0).sort_values("ripeness")[::2]
+    examples = pd.read_csv(sample_data.TRUTH).drop_duplicates("ripeness").sort_values("ripeness")[::2]
     paths = [sample_data.FOLDER / path for path in examples["path"]]
     return Pictures(paths, examples["ripeness"].astype(str), columns=len(paths)).__html__()
 

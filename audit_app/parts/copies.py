@@ -56,7 +56,10 @@ def copy_line(audit: Audit, snapshot: Snapshot, copy_set: pd.Series, by_split: b
         title=counted(len(ids), "copy", "copies"),
         detail=f"Looks like {scale.show(float(scale.snap(looks)))}",
         pictures=pictures,
-        actions=[*actions, Action("Open", {"open": int(copy_set.name)}, "Open these copies in the gallery")],
+        actions=[
+            *actions,
+            Action("Open", {"open": int(snapshot.result.copies[ids[0]])}, "Open these copies in the gallery"),
+        ],
         status="Settled" if settled else "",
     )
 

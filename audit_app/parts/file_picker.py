@@ -116,8 +116,9 @@ def _browse(files: bool, folders: bool, choose: Callable[[Path], None]) -> None:
         at_least = "" if contents.complete else "At least "
         st.caption(f"{at_least}{counted(contents.images, 'image')} in this folder" if contents.images else "")
         if folders:
-            kind = "secondary" if files else "primary"
-            st.button("Use this folder", type=kind, on_click=choose, args=[folder])
+            st.button(
+                "Use this folder", type="secondary" if files else "primary", on_click=choose, args=[folder]
+            )
 
 
 def _enter(folder: Path) -> None:

@@ -56,7 +56,8 @@ def _across_the_scale(dataset: Dataset) -> str:
     """A few images from the lowest label to the highest, in which a wrong column or order is plain to see."""
     rows, scale = dataset.rows, dataset.scale
     values = rows["value"].where(dataset.usable).to_numpy()
-    targets = np.linspace(*np.nanquantile(values, [0.01, 0.99]), THUMBNAILS)
+    lowest, highest = np.nanquantile(values, [0.01, 0.99])
+    targets = np.linspace(lowest, highest, THUMBNAILS)
     chosen = list(dict.fromkeys(int(np.nanargmin(np.abs(values - target))) for target in targets))
     paths = [image_path(dataset, row) for row in chosen]
     return Pictures(paths, [scale.show(values[row]) for row in chosen], columns=THUMBNAILS).__html__()

@@ -4,7 +4,7 @@ Every figure starts from `new_figure(theme)` and has a transparent background, s
 """
 
 import html
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -137,9 +137,10 @@ def new_figure(theme: Theme = LIGHT, *, x_title: str = "", y_title: str = "", he
     )
 
 
-def named_ticks(names: Sequence[str]) -> dict[str, object]:
+def named_ticks(names: Iterable[str]) -> dict[str, object]:
     """An axis with `names` at 0, 1, 2... Given as data, Plotly would take 3 or 1-2 for a number or a date."""
-    return {"tickvals": list(range(len(names))), "ticktext": list(map(short_name, names)), "zeroline": False}
+    texts = list(map(short_name, names))
+    return {"tickvals": list(range(len(texts))), "ticktext": texts, "zeroline": False}
 
 
 def short_name(name: str) -> str:

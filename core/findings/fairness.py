@@ -113,18 +113,18 @@ def split_into_groups(column: pd.Series) -> tuple[np.ndarray, list[str]]:
     texts = pd.Series(distinct, dtype=str).str.strip().replace("", BLANK)
     sizes = np.bincount(codes, minlength=len(texts))
     # The first values settle the usual case, text, without parsing half a million file names.
-    numeric = _numbers(texts[:100]) is not None and (numbers := _numbers(texts)) is not None
-    if numeric and len(texts) > MAX_GROUPS:
+    numbers = None if _numbers(texts[:100]) is None else _numbers(texts)
+    if numbers is not None and len(texts) > MAX_GROUPS:
         bands = numbers.groupby(np.searchsorted(_cuts(numbers.dropna().to_numpy(), NUMERIC_BANDS), numbers))
         spans = bands.agg(["min", "max"]).apply(lambda span: "{:g} to {:g}".format(*span), axis=1)
-        texts = texts.where(numbers.isna(), spans.to_numpy()[bands.ngroup()])
+        texts = texts.where(numbers.isna(), pd.Series(spans.to_numpy()[bands.ngroup()]))
     elif len(texts) > MAX_GROUPS:
         commonest = np.zeros(len(texts), bool)
         commonest[np.argsort(-sizes, kind="stable")[: MAX_GROUPS - 1]] = True
         texts = texts.where(commonest, OTHERS)
     merged, names = pd.factorize(texts)
     ranking = pd.DataFrame({"last": names.isin([BLANK, OTHERS]), "name": names})
-    ranking.insert(1, "number", numbers.groupby(merged).min() if numeric else 0)
+    ranking.insert(1, "number", 0 if numbers is None else numbers.groupby(merged).min())
     order = ranking.sort_values(list(ranking.columns)).index.to_numpy()
     return np.argsort(order)[merged[codes]], list(names[order])
 

@@ -1,0 +1,104 @@
+"""Every page in the states that a workspace passes through, without a browser."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from audit_app import navigation, workspaces
+from audit_app.parts.draft import in_app_terms
+from audit_app.parts.file_picker import contents_of, typed_path
+from core import Audit, Settings
+from core.workspace.jobs import JobSlot
+from tests.toy import Toy
+
+WITH_FINDINGS = ["overview", "map", "classes", "duplicates", "raters", "compare", "export"]
+PAGES = [*WITH_FINDINGS, "rounds", "history", "set_aside"]
+
+
+def shown(name: str, audit: Audit | None) -> str:
+    """The text of a page, which must not fail."""
+    app = AppTest.from_file(str(navigation.PAGES_FOLDER / f"{name}.py"), default_timeout=60)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(workspaces, "current", lambda: audit)
+        app.run()
+    assert not app.exception
+    kinds = (app.subheader, app.markdown, app.caption, app.info, app.warning, app.error)
+    return " ".join(each.value for kind in kinds for each in kind).replace("\\", "")
+
+
+@pytest.fixture(scope="module")
+def unpredictable_votes(tmp_path_factory) -> Iterator[Audit]:
+    """Votes of four raters on items whose embeddings say nothing, after a round of SOL alone."""
+    folder, rng = tmp_path_factory.mktemp("votes"), np.random.default_rng(0)
+    item, rater = np.divmod(np.arange(480), 4)
+    votes = (rng.integers(2, 8, 120)[item] + rng.integers(-1, 2, 480) + (rater == 0)).astype(str)
+    pd.DataFrame({"path": item, "rater": rater, "vote": votes}).to_csv(folder / "votes.csv", index=False)
+    np.save(folder / "vectors.npy", rng.normal(size=(120, 8)))
+    audit = Audit.create(
+        folder / "votes.csv", folder / "workspace", path_column="path", embeddings=folder / "vectors.npy"
+    )
+    audit.run(settings=Settings(method="sol"))
+    with JobSlot(audit.folder, "map").claim():  # Keeps UMAP from starting.
+        yield audit
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_without_a_workspace_a_page_says_so(name):
+    assert "No data set is open" in shown(name, None)
+
+
+def test_before_the_first_round_pages_wait_and_rounds_offers_it(tmp_path):
+    audit = Toy.write(tmp_path).create()
+    for name in WITH_FINDINGS:
+        assert "No findings yet" in shown(name, audit)
+    assert "Round 1" in shown("rounds", audit)
+    assert "No decisions yet" in shown("history", audit)
+    assert "Nothing is set aside" in shown("set_aside", audit)
+
+
+@pytest.mark.parametrize("name", ["overview", "map", "classes", "export"])
+def test_images_that_hardly_predict_their_labels_are_said_to(name, unpredictable_votes):
+    assert "hardly predict" in shown(name, unpredictable_votes)
+
+
+def test_raters_are_shown_for_votes_alone(unpredictable_votes, audit):
+    assert "4 raters" in shown("raters", unpredictable_votes)
+    assert "not votes" in shown("raters", audit)
+
+
+def test_a_damaged_round_leaves_the_way_to_the_next(toy):
+    next(toy.workspace.glob("rounds/*/centre.npy")).unlink()
+    text = shown("rounds", Audit.open(toy.workspace))
+    assert "can't be read" in text
+    assert "Round 2" in text
+
+
+def test_a_moved_label_file_is_asked_for_without_the_command_line(tmp_path):
+    toy = Toy.write(tmp_path)
+    audit = toy.create()
+    toy.labels.rename(toy.folder / "moved.csv")
+    text = shown("rounds", audit)
+    assert "labels.csv is gone" in text
+    assert "ordinal-audit run" not in text
+
+
+def test_flags_in_messages_become_the_names_of_fields():
+    assert (
+        in_app_terms("Give --path-pattern or --images").replace("\\", "") == "Give “Path pattern” or “Images”"
+    )
+    assert in_app_terms("Which one? Choose with --sheet.").replace("\\", "") == "Which one?"
+
+
+def test_the_picker_counts_images_and_hides_dot_files(tmp_path):
+    for name in ("b.csv", "A.xlsx", "one.JPG", ".hidden"):
+        (tmp_path / name).touch()
+    (tmp_path / "images").mkdir()
+    contents = contents_of(tmp_path)
+    assert (contents.files, contents.folders, contents.images) == (["A.xlsx", "b.csv"], ["images"], 1)
+    assert typed_path(f' "{tmp_path}" ') == tmp_path
+    assert typed_path("~/labels.csv") == Path.home() / "labels.csv"
+    assert typed_path(" ") is None
