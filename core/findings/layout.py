@@ -10,11 +10,13 @@ from dataclasses import dataclass
 import numpy as np
 
 LANDMARKS = 5000
+LANDMARK_SEED = 0x1A2D3A7C
+"""Not a usual seed: a data set drawn with the same one would give a lopsided sample."""
 NEIGHBOURS = 15
 MIN_ROWS_FOR_UMAP = 2 * NEIGHBOURS
 EPOCHS = 200
 LEARNING_RATE = 0.1
-"""The start is good already. At UMAP's usual rate, the chain of ranks can fold over itself."""
+"""The start is good already: a gentle rate keeps its shape, and is as faithful as UMAP's usual one."""
 SMOOTHING_STEPS = 2
 SEARCH_SLACK = 2.0
 """The k-d tree may stop early by this much. On a SOL embedding it still finds nearly every neighbour."""
@@ -74,7 +76,7 @@ def umap_layout(
 
 def _landmarks(embedding: np.ndarray) -> np.ndarray:
     """A random sample of the usable rows. A row keeps its lot from round to round, even if rows are added."""
-    lots = np.random.default_rng(0).random(len(embedding))
+    lots = np.random.default_rng(LANDMARK_SEED).random(len(embedding))
     usable = np.flatnonzero(np.isfinite(embedding).all(axis=1))
     return np.sort(usable[np.argsort(lots[usable])[:LANDMARKS]])
 
