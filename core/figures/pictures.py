@@ -31,6 +31,9 @@ class Pictures:
 
     _repr_html_ = __html__
 
+    def __repr__(self) -> str:
+        return " | ".join(self.captions)  # A notebook saves this too, so it names no file.
+
     def _image(self, path: Path | None) -> str:
         box = "display:block;width:100%;aspect-ratio:1;object-fit:contain;border-radius:8px;background:#8882"
         try:

@@ -45,11 +45,14 @@ def embedding_figure(race: Race, method: str = "sol", theme: Theme = LIGHT) -> g
         hoverinfo="skip",
     )
     bar = {"title": {"text": "True label", "side": "right"}, "thickness": 14, "outlinewidth": 0}
-    unit_sphere = {"visible": False, "range": [-1.05, 1.05]}
+    heights = np.concatenate(
+        [y for epoch in range(len(race.epochs)) for _, y in _places(race, epoch + 1, method)]
+    )
+    lowest = np.hstack([np.quantile(heights, 0.005), right_places[1], wrong_places[1]]).min()
     return figure.update_layout(
         coloraxis={"colorscale": theme.ordered, "colorbar": bar | scale_ticks(scale)},
-        xaxis=unit_sphere,
-        yaxis=unit_sphere,
+        xaxis={"visible": False, "range": [-1.05, 1.05]},
+        yaxis={"visible": False, "range": [lowest - 0.05, 1.05]},
     )
 
 

@@ -18,9 +18,7 @@ def text_of(page):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if PYTHON_BLOCK.search(text_of(page))], ids=lambda page: page.name
 )
-def test_the_examples_of_a_page_run(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("ORDINAL_AUDIT_HOME", str(tmp_path / "home"))
+def test_the_examples_of_a_page_run(page):
     text, names = text_of(page), {"__name__": "__main__"}
     for block in PYTHON_BLOCK.finditer(text):
         # Padded, so that a traceback gives the line in the page.
