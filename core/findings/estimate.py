@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.findings.fit import EVIDENCE_BINS, Fit
-from core.findings.inputs import Bools, Floats, Ints, Verdict
+from core.findings.inputs import Bools, Floats, Reviews, Verdict
 from core.findings.model import Model
 from core.findings.observations import Binned, Rows
 from core.findings.posterior import Posterior
@@ -32,10 +32,10 @@ class ErrorsLeft:
         return self.random_checks >= ENOUGH_CHECKS
 
 
-def random_checks(lottery: Floats, verdict: Ints) -> Bools:
+def random_checks(lottery: Floats, reviews: Reviews) -> Bools:
     """The rows that the lottery has reached: up to its first that still waits, a fair sample of all rows."""
-    first_waiting = lottery[verdict == Verdict.NONE].min(initial=np.inf)
-    return (lottery < first_waiting) & (verdict >= Verdict.ACCEPT) & (verdict <= Verdict.SET)
+    first_waiting = lottery[reviews.verdict == Verdict.NONE].min(initial=np.inf)
+    return (lottery < first_waiting) & reviews.verified
 
 
 def errors_left(model: Model, rows: Rows, fits: list[Fit], p_wrong: Floats, in_bulk: float) -> ErrorsLeft:
@@ -45,9 +45,9 @@ def errors_left(model: Model, rows: Rows, fits: list[Fit], p_wrong: Floats, in_b
     labels among those decided in bulk.
     """
     rng = np.random.default_rng(0)
-    waiting = (rows.verdict == Verdict.NONE) | (rows.verdict == Verdict.UNSURE)
-    checks = random_checks(rows.lottery, rows.verdict)
-    found = np.abs(rows.decided - rows.given)[checks] >= model.grid.tolerance * (1 - 1e-6)
+    waiting = (rows.reviews.verdict == Verdict.NONE) | (rows.reviews.verdict == Verdict.UNSURE)
+    checks = random_checks(rows.lottery, rows.reviews)
+    found = np.abs(rows.reviews.value - rows.given)[checks] >= model.grid.tolerance * (1 - 1e-6)
     cells = Binned.of(rows, model, EVIDENCE_BINS)
     n_waiting = np.bincount(cells.of_row[waiting], minlength=len(cells.count))
     counts = []
@@ -57,7 +57,7 @@ def errors_left(model: Model, rows: Rows, fits: list[Fit], p_wrong: Floats, in_b
         counts.append(Posterior.of(model, theta, cells).p_wrong(model.grid, cells.given) @ n_waiting)
     n = max(waiting.sum(), 1)
     rate = np.clip(np.array(counts) / n, 0.5 / (n + 1), 1 - 0.5 / (n + 1))
-    # A fit stops improving past a sample of the checks, but the checks themselves go on narrowing the doubt.
+    # Random checks test the model as a whole, so each narrows the doubt about it.
     doubt = (MODEL_DOUBT**-2 + (p_wrong * (1 - p_wrong))[checks].sum() / 4) ** -0.5
     odds = rate[:, None] / (1 - rate[:, None]) * np.exp(rng.normal(0, doubt, (DRAWS, 100)))
     left = rng.binomial(waiting.sum(), odds / (1 + odds)) + rng.poisson(in_bulk, odds.shape)

@@ -39,15 +39,15 @@ class Likelihood:
     def __init__(self, model: Model, rows: Rows) -> None:
         self.model = model
         self.cells = Binned.of(rows, model, EVIDENCE_BINS)
-        kept = self.cells.of_row[rows.verdict != Verdict.EXCLUDE]
+        kept = self.cells.of_row[rows.reviews.verdict != Verdict.EXCLUDE]
         self.count = np.bincount(kept, minlength=len(self.cells.count))
-        verified = np.flatnonzero((rows.verdict >= Verdict.ACCEPT) & (rows.verdict <= Verdict.SET))
+        verified = np.flatnonzero(rows.reviews.verified)
         self.n_verified = len(verified)
         # A second draw from the lottery, whose first order is that of the random checks.
         verified = verified[np.argsort(rows.lottery[verified] * 4096 % 1)[:MOST_VERIFIED]]
         self.checked = self.cells.of_row[verified]
         self.allowed, self.allows_given = allowed_truths(
-            model.grid, rows.verdict[verified], rows.decided[verified], rows.given[verified]
+            model.grid, rows.reviews.verdict[verified], rows.reviews.value[verified], rows.given[verified]
         )
         self.by_chance = np.maximum(self.allowed.mean(1), 0.1 / len(model.grid.truth))
 

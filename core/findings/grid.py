@@ -65,13 +65,15 @@ class Grid:
         """
         values, counts = np.unique(labels, return_counts=True)
         heaps = values[counts >= HEAP_SHARE * len(labels)]
-        if self.given is not self.truth or len(heaps) < 3 or np.isin(labels, heaps).mean() < 0.5:
+        if self.given is not self.truth or len(heaps) < 3:
             return self
-        spacing = np.median(np.diff(heaps))
-        if spacing < 1.2 * self.given.widths.max():
+        spacing = np.ptp(heaps) / round(np.ptp(heaps) / np.median(np.diff(heaps)))
+        steps = (labels - heaps[0]) / spacing
+        on_a_heap = np.abs(steps - np.round(steps)) < 0.05
+        if spacing < 1.2 * self.given.widths.max() or on_a_heap.mean() < 0.7:
             return self
-        first, last = np.round((self.given.values[[0, -1]] - values[counts.argmax()]) / spacing)
-        return replace(self, given=Cells(values[counts.argmax()] + spacing * np.arange(first, last + 1)))
+        first, last = np.round((self.given.values[[0, -1]] - heaps[0]) / spacing)
+        return replace(self, given=Cells(heaps[0] + spacing * np.arange(first, last + 1)))
 
     def within_tolerance(self, values: Floats) -> Floats:
         """The share of each truth cell that is less than the tolerance from each value: (values, truth)."""

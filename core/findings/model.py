@@ -4,7 +4,7 @@ Parameters may carry leading batch dimensions. Lengths are in units of the given
 or of the evidence's typical residual, so that one set of priors serves every scale.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -58,10 +58,6 @@ class Model:
     """Levels of known per-image noise; a single 0 without votes."""
     blur: float
     """The width over which the labels' overall distribution is smoothed on a fine scale."""
-
-    def on(self, grid: Grid) -> "Model":
-        """The same model over other cells; fitted parameters carry over."""
-        return replace(self, grid=grid)
 
     def position(self, centres: Floats) -> Floats:
         """Where centres lie among all centres, 0 to 1: half by quantile, so dense ends are resolved."""

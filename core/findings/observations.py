@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.findings.grid import Grid
-from core.findings.inputs import Floats, Ints, Verdict
+from core.findings.inputs import Bools, Evidence, Floats, Given, Ints, Reviews, Verdict
 from core.findings.model import Model
 
 QUANTILES = np.linspace(0, 1, 513)
@@ -20,12 +20,22 @@ class Rows:
     given: Floats
     label_sd: Floats
     """0 without votes."""
-    verdict: Ints
-    decided: Floats
+    reviews: Reviews
     lottery: Floats
 
+    @classmethod
+    def of(cls, evidence: Evidence, given: Given, reviews: Reviews, audited: Bools) -> "Rows":
+        label_sd = np.zeros(len(audited)) if given.label_sd is None else np.nan_to_num(given.label_sd)
+        return cls(
+            evidence.centre[audited],
+            given.value[audited],
+            label_sd[audited],
+            Reviews(reviews.verdict[audited], reviews.value[audited]),
+            evidence.lottery[audited],
+        )
+
     def model(self, grid: Grid) -> Model:
-        # Past some thousands of rows a sample gives the same quantiles; the lottery picks it in any row order.
+        # A sample of a large set gives the same quantiles; the lottery picks it in any row order.
         sample = self.lottery < 20_000 / len(self.lottery)
         centre, given, label_sd = self.centre[sample], self.given[sample], self.label_sd[sample]
         residual = max(1.25 * float(np.abs(given - centre).mean()), 0.3 * float(grid.truth.widths.min()))
@@ -68,7 +78,7 @@ class Binned:
 
 
 def allowed_truths(grid: Grid, verdict: Ints, decided: Floats, given: Floats) -> tuple[Floats, Floats]:
-    """What verified labels allow: a share of each truth cell (rows, truth), and the given label itself (rows,).
+    """What verified labels allow: a share of each truth cell, and the given label itself or not.
 
     Accept and reject say only that the truth is within the tolerance; taking them as exact would make
     intervals far too narrow.

@@ -32,10 +32,9 @@ class Posterior:
 
     @classmethod
     def average(cls, posteriors: list["Posterior"], weights: list[float]) -> "Posterior":
-        def mean(name: str) -> Floats:
-            return np.sum([float(w) * getattr(p, name) for p, w in zip(posteriors, weights, strict=True)], 0)
-
-        return cls(mean("rest"), mean("exact"), mean("looks"))
+        shares = (np.array(weights) / sum(weights)).astype(np.float32)
+        parts = zip(*((each.rest, each.exact, each.looks) for each in posteriors), strict=True)
+        return cls(*(np.tensordot(shares, part, 1) for part in parts))
 
     def p_wrong(self, grid: Grid, given: Ints) -> Floats:
         wrong = 1 - grid.within_tolerance(grid.given.values).astype(np.float32)

@@ -16,7 +16,7 @@ HAND_WEIGHT = 0.25
 
 
 def review_value(scores: Scores) -> Floats:
-    """The error that a review is expected to remove: mostly what a suggestion would leave, partly all of it."""
+    """The error that a review should remove: mostly what the suggestion would leave, partly all of it."""
     return HAND_WEIGHT * scores.expected_error + (1 - HAND_WEIGHT) * scores.remaining_error
 
 
@@ -43,14 +43,14 @@ def next_reviews(scores: Scores, reviews: Reviews, n: int) -> tuple[Ints, Bools]
     for each in range(BANDS):
         lists.append(_smallest(waiting[band[waiting] == each], cost, n // BAND_EVERY + 1))
         due = (reviewed[each] + np.arange(len(lists[-1])) + 0.5 + each / (2 * BANDS)) * BAND_EVERY
-        turns.append(np.maximum(due, done + np.arange(len(due)) * BAND_EVERY))
+        turns.append(np.maximum(due, done + np.arange(len(due)) * BAND_EVERY) - 0.005)
 
     drawn = _smallest(waiting, lottery, n // CHECK_EVERY_WHEN_DRY + 1)
     checks = int((lottery[looked_at] < lottery[drawn[0]]).sum())
     dry = scores.p_wrong[lists[0][0]] < 0.2 and checks < ENOUGH_CHECKS
     every = CHECK_EVERY_WHEN_DRY if dry else CHECK_EVERY
     ahead = np.arange(len(drawn))
-    # The suspects' turns are spaced for the checks between them. Overdue checks take at most every third turn.
+    # Suspects' turns leave room for the checks. Overdue checks take at most every third turn.
     turns[0] = done + (turns[0] - done) * every / (every - 1)
     lists.append(drawn)
     soonest = done + (-done - 1) % CHECK_EVERY_WHEN_DRY + ahead * CHECK_EVERY_WHEN_DRY

@@ -1,6 +1,6 @@
 """Score every row from the evidence and the decisions so far. NumPy alone, so it can follow each decision."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,17 +11,12 @@ from core.findings.grid import Grid
 from core.findings.inputs import Evidence, Floats, Given, Ints, Reviews, Verdict
 from core.findings.model import BIAS, Model, shares
 from core.findings.observations import Binned, Rows
-from core.findings.posterior import Posterior, quantile_cell, shortest_interval
+from core.findings.summary import Summary, summarise
 
 FIT_CELLS = 48
 SCORE_CELLS = 128
 SCORE_BINS = 256
-LOOKS_COVERAGE = 0.8
 LEAST_SKILL = 0.25
-PLAUSIBLE = 0.03
-"""A change is suggested only if it helps under every hypothesis with at least this weight."""
-CLEAR_GAIN = 0.1
-"""...and there removes at least this share of the label's expected error; less, as labels are verified."""
 
 
 @dataclass(frozen=True)
@@ -77,84 +72,57 @@ class Scores:
         return np.column_stack([np.interp(centres, self.calibration[0], end) for end in self.calibration[1:]])
 
     def distribution(self, rows: Ints) -> tuple[Floats, Floats]:
-        """The values of the scale, and the model's probabilities over them for audited rows: (rows, values)."""
+        """The scale's values, and the model's probabilities over them for audited rows: (rows, values)."""
         return self.truth_values, self.cell_distributions[self.cell_of_row[rows]]
 
 
 def score(evidence: Evidence, given: Given, reviews: Reviews, scale: Scale) -> Scores:
     """Fit the noise model and summarise each row's posterior."""
     audited = np.isfinite(evidence.centre) & np.isfinite(given.value)
-    label_sd = np.zeros(len(audited)) if given.label_sd is None else np.nan_to_num(given.label_sd)
-    columns = (evidence.centre, given.value, label_sd, reviews.verdict, reviews.value, evidence.lottery)
-    rows = Rows(*(column[audited] for column in columns))
-    set_values = rows.decided[rows.verdict == Verdict.SET]
+    rows = Rows.of(evidence, given, reviews, audited)
+    verified, set_values = rows.reviews.verified, rows.reviews.value[rows.reviews.verdict == Verdict.SET]
     coarse = rows.model(Grid.of(scale, set_values, FIT_CELLS))
     fits = fit_hypotheses(coarse, rows)
-    model = coarse.on(Grid.of(scale, set_values, SCORE_CELLS))
-    verified = reviews.verified[audited]
-    skill, informative = _skill(np.where(verified, rows.decided, rows.given), rows.centre)
+    skill, informative = _skill(np.where(verified, rows.reviews.value, rows.given), rows.centre)
+    model = replace(coarse, grid=Grid.of(scale, set_values, SCORE_CELLS))
+    cells = Binned.of(rows, model, SCORE_BINS)
+    summary = summarise(model, fits, cells, scale, int(verified.sum()), informative)
 
-    grid, cells = model.grid, Binned.of(rows, model, SCORE_BINS)
-    plausible = [fit for fit in fits if fit.weight >= PLAUSIBLE]
-    posteriors = [Posterior.of(model, fit.theta, cells) for fit in plausible]
-    total = sum(fit.weight for fit in plausible)
-    posterior = Posterior.average(posteriors, [fit.weight / total for fit in plausible])
+    def of_rows(by_cell: Floats) -> Floats:
+        values = by_cell[cells.of_row].astype(float)
+        return np.where(np.isnan(values), rows.given, values)
 
-    label = grid.given.values[cells.given]
-    own_cell = grid.truth.index(label)
-    whole = posterior.whole(own_cell)
-    cumulative = whole.cumsum(1)
-    median = quantile_cell(cumulative, 0.5)
-    candidate = scale.snap(grid.truth.values[median])
-    helps = (median != own_cell) & informative
-    clear_gain = CLEAR_GAIN / (1 + verified.sum() / 20)
-    for each in posteriors:
-        before = each.expected_error(grid, label, label)
-        helps &= each.expected_error(grid, label, candidate) < (1 - clear_gain) * before
-    best = np.where(helps, candidate, label)
-    right = np.einsum("ct,ct->c", whole, grid.within_tolerance(grid.truth.values)[grid.truth.index(best)])
-    p_wrong = posterior.p_wrong(grid, cells.given)[cells.of_row].astype(float)
-
-    def value_of(truth_cell: Ints) -> Floats:
-        # In its own cell the exact outcome is the given label itself, not the cell's middle.
-        at_given = (truth_cell == own_cell)[cells.of_row]
-        return np.where(at_given, rows.given, _rounded(grid, scale, truth_cell)[cells.of_row])
-
-    def spread(values: Floats) -> Floats:
+    def of_all(values: Floats) -> Floats:
         every = np.full(len(audited), np.nan)
         every[audited] = values
         return every
 
-    suggested = np.where(helps[cells.of_row], candidate[cells.of_row], rows.given)
-    suggested[verified] = rows.decided[verified]
-    low, high = (value_of(end) for end in shortest_interval(cumulative))
-    low, high = _after_review(low, high, rows, verified, scale)
-    looks = [scale.snap(grid.truth.values[end]) for end in _central(posterior.looks, LOOKS_COVERAGE)]
-    in_bulk = rows.verdict == Verdict.BULK
-    right_in_bulk = (whole[cells.of_row[in_bulk]] * grid.within_tolerance(rows.decided[in_bulk])).sum()
-    was_wrong = np.abs(rows.decided - rows.given) >= scale.tolerance * (1 - 1e-6)
+    p_wrong = of_rows(summary.p_wrong)
+    suggested = np.where(verified, rows.reviews.value, of_rows(summary.suggested))
+    low, high = _after_review(of_rows(summary.low), of_rows(summary.high), rows.reviews, scale)
+    lowest, looks_low, median, looks_high, highest = summary.looks
     cell_of_row = np.zeros(len(audited), np.int32)
     cell_of_row[audited] = cells.of_row
     return Scores(
-        p_wrong=spread(np.where(verified, was_wrong, np.clip(p_wrong, 0, 1))),
-        low=spread(np.minimum(low, suggested)),
-        high=spread(np.maximum(high, suggested)),
-        suggested=spread(suggested),
-        p_suggested_wrong=spread(np.where(verified, 0, np.clip(1 - right, 0, 1)[cells.of_row])),
-        looks_low=spread(looks[0][cells.bin][cells.of_row]),
-        looks_high=spread(looks[1][cells.bin][cells.of_row]),
-        expected_error=spread(posterior.expected_error(grid, label, label)[cells.of_row]),
-        remaining_error=spread(posterior.expected_error(grid, label, best)[cells.of_row]),
+        p_wrong=of_all(np.where(verified, scale.differs(rows.reviews.value, rows.given), p_wrong)),
+        low=of_all(np.minimum(low, suggested)),
+        high=of_all(np.maximum(high, suggested)),
+        suggested=of_all(suggested),
+        p_suggested_wrong=of_all(np.where(verified, 0, of_rows(summary.p_suggested_wrong))),
+        looks_low=of_all(of_rows(scale.snap(looks_low)[cells.bin])),
+        looks_high=of_all(of_rows(scale.snap(looks_high)[cells.bin])),
+        expected_error=of_all(of_rows(summary.expected_error)),
+        remaining_error=of_all(of_rows(summary.remaining_error)),
         given=given.value,
         lottery=evidence.lottery,
         noise=_noise(model, fits, int(verified.sum())),
-        left=errors_left(coarse, rows, fits, p_wrong, max(float(in_bulk.sum() - right_in_bulk), 0)),
+        left=errors_left(coarse, rows, fits, p_wrong, _wrong_in_bulk(model.grid, summary, cells, rows)),
         skill=skill,
         informative=informative,
-        truth_values=grid.truth.values,
+        truth_values=model.grid.truth.values,
         cell_of_row=cell_of_row,
-        cell_distributions=whole,
-        calibration=_calibration(grid, cells, posterior.looks),
+        cell_distributions=summary.distributions,
+        calibration=np.array([cells.centres, lowest, median, highest])[:, np.unique(cells.bin)],
     )
 
 
@@ -165,37 +133,27 @@ def _skill(labels: Floats, centres: Floats) -> tuple[float, bool]:
     return skill, bool(skill >= max(LEAST_SKILL, 3 / np.sqrt(len(labels))))
 
 
-def _rounded(grid: Grid, scale: Scale, truth_cell: Ints) -> Floats:
-    values = grid.truth.values[truth_cell]
-    between_codes = scale.codes and grid.resolution
-    return (
-        np.round(values, 2 - int(np.log10(scale.high - scale.low) // 1))
-        if between_codes
-        else scale.snap(values)
+def _wrong_in_bulk(grid: Grid, summary: Summary, cells: Binned, rows: Rows) -> float:
+    """The expected number of wrong labels among those that were decided without a look."""
+    in_bulk = rows.reviews.verdict == Verdict.BULK
+    shape = (len(cells.count), len(grid.truth))
+    pairs = np.ravel_multi_index(
+        (cells.of_row[in_bulk], grid.truth.index(rows.reviews.value[in_bulk])), shape
     )
+    pairs, counts = np.unique(pairs, return_counts=True)
+    cell, label = np.unravel_index(pairs, shape)
+    wrong = 1 - grid.within_tolerance(grid.truth.values)
+    return float(counts @ np.einsum("ct,ct->c", summary.distributions[cell], wrong[label]))
 
 
-def _calibration(grid: Grid, cells: Binned, looks: Floats) -> Floats:
-    used = np.unique(cells.bin)
-    cumulative = looks[used].cumsum(1)
-    ends = [grid.truth.values[quantile_cell(cumulative, level)] for level in (0.05, 0.5, 0.95)]
-    return np.array([cells.centres[used], *ends])
-
-
-def _central(distributions: Floats, coverage: float) -> tuple[Ints, Ints]:
-    cumulative = distributions.cumsum(1)
-    return quantile_cell(cumulative, (1 - coverage) / 2), quantile_cell(cumulative, (1 + coverage) / 2)
-
-
-def _after_review(
-    low: Floats, high: Floats, rows: Rows, verified: np.ndarray, scale: Scale
-) -> tuple[Floats, Floats]:
+def _after_review(low: Floats, high: Floats, reviews: Reviews, scale: Scale) -> tuple[Floats, Floats]:
     """A set label is the truth; an accepted or kept one holds it to within the tolerance."""
-    reach = np.where(rows.verdict == Verdict.SET, 0, max(scale.tolerance - scale.step, 0))
-    nearest, farthest = rows.decided - reach, rows.decided + reach
+    reach = np.where(reviews.verdict == Verdict.SET, 0, max(scale.tolerance - scale.step, 0))
+    lowest, highest = np.round(reviews.value - reach, 10), np.round(reviews.value + reach, 10)
+    lowest, highest = np.where(reach, [lowest, highest], reviews.value)
     return (
-        np.where(verified, np.clip(low, nearest, rows.decided), low),
-        np.where(verified, np.clip(high, rows.decided, farthest), high),
+        np.where(reviews.verified, np.clip(low, lowest, reviews.value), low),
+        np.where(reviews.verified, np.clip(high, reviews.value, highest), high),
     )
 
 

@@ -35,7 +35,8 @@ def noise_summary(noise: Noise, scale: Scale) -> str:
         f"±{_short(noise.miss_size)}{unit}, and {noise.unrelated:.0%} seem unrelated to their image."
     )
     if noise.near > 0.1 and abs(noise.bias) > scale.tolerance / 4:
-        text += f" Near misses run about {_short(abs(noise.bias))}{unit} too {'high' if noise.bias > 0 else 'low'}."
+        direction = "high" if noise.bias > 0 else "low"
+        text += f" Near misses run about {_short(abs(noise.bias))}{unit} too {direction}."
     if noise.verified < ENOUGH_CHECKS:
         text += " This is a first guess: a few dozen reviews will settle it."
     return text
@@ -43,7 +44,8 @@ def noise_summary(noise: Noise, scale: Scale) -> str:
 
 def left_summary(left: ErrorsLeft) -> str:
     """The estimate of wrong labels left, and how far to trust it."""
-    text = f"About {left.estimate:,.0f} wrong labels are left (90% interval {left.low:,.0f} to {left.high:,.0f})."
+    interval = f"90% interval {left.low:,.0f} to {left.high:,.0f}"
+    text = f"About {left.estimate:,.0f} wrong labels are left ({interval})."
     if left.settled:
         return f"{text} Of {left.random_checks} random checks, {left.wrong_in_checks} found a wrong label."
     return (

@@ -66,7 +66,7 @@ def choose_kernel(sample: Floats, ranks: Floats, last_block: Bools) -> tuple[Flo
     labels = (ranks - ranks.mean()).astype(np.float32)
     trials = []
     for shares in [(share, 1 - share) for share in LAST_BLOCK_SHARES] if len(parts) == 2 else [(1.0,)]:
-        mixed = np.tensordot(np.float32(shares), products, 1)
+        mixed = np.tensordot(np.array(shares, np.float32), products, 1)
         lengths = mixed.diagonal()
         similarity = np.exp((2 * mixed - lengths - lengths[:, None]) / np.float32(BANDWIDTH))
         for penalty in PENALTIES:

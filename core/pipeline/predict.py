@@ -24,8 +24,8 @@ from core.progress import Progress, silent
 class Predictor:
     """A stored round, with the settings and scale that it was trained on and today's scores.
 
-    Its methods return a row per image: `predicted`, `low` and `high` (a 90% interval) as values, which are NaN
-    where `problem` says why.
+    Its methods return a row per image: `predicted`, `low` and `high` (a 90% interval) as values, which are
+    NaN where `problem` says why.
     """
 
     workspace: Path

@@ -30,8 +30,8 @@ class SelfCheck:
         if not self.informative:
             return f"{planted} None was flagged: these images hardly predict their labels."
         return (
-            f"{planted} Reviewing the top {REVIEWED_SHARE:.0%} of suspects would find {self.near_the_top:,} of "
-            f"them ({self.near_the_top / self.planted:.0%}), where a random {REVIEWED_SHARE:.0%} would find "
+            f"{planted} Reviewing the top {REVIEWED_SHARE:.0%} of suspects would find {self.near_the_top:,} "
+            f"of them ({self.near_the_top / self.planted:.0%}), where a random {REVIEWED_SHARE:.0%} would find "
             f"{self.planted * REVIEWED_SHARE:,.0f}. {self.flagged:,} were flagged outright."
         )
 

@@ -41,7 +41,7 @@ class Settings:
             object.__setattr__(self, "weights", str(Path(self.weights).expanduser().resolve()))
 
     def frozen_backbone(self) -> Backbone:
-        """The network whose cached features the heads and the probe train on, and where fine-tuning starts."""
+        """The network whose features the heads and the probe train on, and where fine-tuning starts."""
         weights = Path(self.weights) if self.weights else None
         pixels = QUICK_PIXELS if self.effort == "quick" else STANDARD_PIXELS
         return Backbone(self.backbone or (PAPER_BACKBONE if self.preset else DEFAULT_MODEL), weights, pixels)

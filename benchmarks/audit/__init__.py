@@ -1,0 +1,1 @@
+"""How much label error a review removes, beside cleanlab."""
