@@ -16,8 +16,12 @@ HAND_WEIGHT = 0.25
 
 
 def review_value(scores: Scores) -> Floats:
-    """The error that a review should remove: mostly what the suggestion would leave, partly all of it."""
-    return HAND_WEIGHT * scores.expected_error + (1 - HAND_WEIGHT) * scores.remaining_error
+    """The error that a review should remove: mostly what the suggestion would leave, partly all of it.
+
+    The first reviews go to the plainest errors, since nobody trusts suggestions before seeing some.
+    """
+    by_hand = HAND_WEIGHT + (1 - HAND_WEIGHT) * np.exp(-scores.noise.verified / 15)
+    return by_hand * scores.expected_error + (1 - by_hand) * scores.remaining_error
 
 
 def next_reviews(scores: Scores, reviews: Reviews, n: int) -> tuple[Ints, Bools]:

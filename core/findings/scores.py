@@ -83,7 +83,8 @@ def score(evidence: Evidence, given: Given, reviews: Reviews, scale: Scale) -> S
     verified, set_values = rows.reviews.verified, rows.reviews.value[rows.reviews.verdict == Verdict.SET]
     coarse = rows.model(Grid.of(scale, set_values, FIT_CELLS))
     fits = fit_hypotheses(coarse, rows)
-    skill, informative = _skill(np.where(verified, rows.reviews.value, rows.given), rows.centre)
+    labels = np.clip(np.where(verified, rows.reviews.value, rows.given), scale.low, scale.high)
+    skill, informative = _skill(labels, rows.centre)
     model = replace(coarse, grid=Grid.of(scale, set_values, SCORE_CELLS))
     cells = Binned.of(rows, model, SCORE_BINS)
     summary = summarise(model, fits, cells, scale, int(verified.sum()), informative)

@@ -31,8 +31,8 @@ class SelfCheck:
             return f"{planted} None was flagged: these images hardly predict their labels."
         return (
             f"{planted} Reviewing the top {REVIEWED_SHARE:.0%} of suspects would find {self.near_the_top:,} "
-            f"of them ({self.near_the_top / self.planted:.0%}), where a random {REVIEWED_SHARE:.0%} would find "
-            f"{self.planted * REVIEWED_SHARE:,.0f}. {self.flagged:,} were flagged outright."
+            f"of them ({self.near_the_top / self.planted:.0%}), where a random {REVIEWED_SHARE:.0%} would "
+            f"find {self.planted * REVIEWED_SHARE:,.0f}. {self.flagged:,} were flagged outright."
         )
 
 
