@@ -32,11 +32,14 @@ with left:
     st.subheader(
         "Given against suggested", help="Grey cells stay in their class. Your own changes count too."
     )
-    cells = transition_map(transition_counts(rows, classes), classes.names, ui.theme())
+    counts = transition_counts(rows, classes)
+    cells = transition_map(counts, classes.names, ui.theme())
     if clicked := chart(cells, "Given against suggested labels", "transitions", clickable=True):
         _, given, suggested = clicked
         members = np.flatnonzero(transition_cells(rows, classes) == given * len(classes.names) + suggested)
         ui.open_gallery(members, f"Given {classes.names[given]}, suggested {classes.names[suggested]}")
+    if counts.trace() == counts.sum():
+        st.caption("No label leaves its class yet: a change is only suggested when it clearly helps.")
 with right:
     st.subheader("Selection over training", help="Training starts on every image, and then begins to select.")
     history = selection_history(ratios[:, classes.bands], classes.names, ui.theme())

@@ -8,6 +8,7 @@ from audit_app import ui
 from audit_app.parts.listing import Action, Line, Picture, listing, page_of, pager
 from audit_app.parts.words import clock, counted
 from core.audit import Audit
+from core.errors import AuditError
 
 LINES_A_PAGE = 25
 WORDING = {
@@ -22,6 +23,7 @@ WORDING = {
 def history_line(audit: Audit, line: dict[Any, Any]) -> Line:
     many = line["bulk"] and line["count"] > 1
     this = {"batch": line["batch"]} if many else {"entry": line["entry"]}
+    as_given = line["action"] in ("accept", "set") and line["label"] == line["given"]
     actions = [
         Action("Undo", this, "Take back only this"),
         Action("Undo from here", {"back_to": line["entry"] - 1}, "Take back this and everything after it"),
@@ -29,7 +31,7 @@ def history_line(audit: Audit, line: dict[Any, Any]) -> Line:
     return Line(
         title=f"{counted(line['count'], 'image')} decided at once"
         if many
-        else WORDING[line["action"]].format_map(line),
+        else WORDING["reject" if as_given else line["action"]].format_map(line),
         detail="In bulk, so not verified" if line["bulk"] else line["path"] or f"Image {line['audit_id']}",
         aside=f"{line['who']}\n{clock(line['when'])}",
         pictures=[Picture.of(audit, line["audit_id"])],
@@ -51,8 +53,11 @@ def confirm_going_back(audit: Audit, revision: int) -> None:
         if st.button("Cancel"):
             st.rerun()
         if st.button("Undo them", type="primary"):
-            audit.undo(back_to=revision)
-            st.rerun()
+            try:
+                audit.undo(back_to=revision)
+                st.rerun()
+            except AuditError as error:  # The shell's own handler does not reach into a dialog.
+                ui.show_error(error)
 
 
 ui.header("History", "Every decision, newest first. Undo one, or go back to any point.")

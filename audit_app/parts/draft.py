@@ -14,7 +14,7 @@ from core.dataset.source import OPTIONS, PATH_OPTIONS, Source, flag
 from core.errors import Question
 
 AUTOMATIC = "(automatic)"
-MOST_BUTTONS = 8
+MOST_BUTTONS = 16
 MOST_SWAPPABLE = 30
 # What was said about one label column means nothing for another.
 ABOUT_THE_LABELS = ("order", "tolerance", "missing", "vote_values")
@@ -147,7 +147,7 @@ def pick_option(option: str, choices: list[str], current: str | None, place: str
         title_of(option),
         [*choices, AUTOMATIC] if answers().get(option) else choices,
         index=choices.index(current) if current in choices else None,
-        placeholder=current or "None",
+        placeholder=current or ("None" if place == "preview" else "Choose"),
         format_func=lambda name: name or "(unnamed)",
         help=_help(option),
         key=key,

@@ -1,8 +1,11 @@
 """Noticing work that ends outside the page."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 import streamlit as st
+
+from core.errors import AuditError
 
 
 def rerun_when(happened: Callable[[], bool], every: float = 1) -> None:
@@ -10,7 +13,9 @@ def rerun_when(happened: Callable[[], bool], every: float = 1) -> None:
 
     @st.fragment(run_every=every)
     def watch() -> None:
-        if happened():
-            st.rerun()
+        with suppress(AuditError):  # The page's own run says what is wrong.
+            if not happened():
+                return
+        st.rerun()
 
     watch()

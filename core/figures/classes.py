@@ -105,7 +105,7 @@ def transition_map(counts: np.ndarray, names: Sequence[str], theme: Theme = LIGH
             hovertemplate="%{hovertext}<br>%{z:,d} images<extra></extra>",
             hoverongaps=False,
         )
-    axis = {**named_ticks(names), "showgrid": False}
+    axis = {**named_ticks(names), "showgrid": False, "ticklabeloverflow": "allow"}
     return figure.update_layout(xaxis=axis, yaxis={**axis, "autorange": "reversed"}, margin={"t": 8})
 
 

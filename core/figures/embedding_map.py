@@ -107,7 +107,7 @@ def _centroid_tags(snapshot: Snapshot, layout: Layout, theme: Theme) -> list[dic
             "ay": drop,
             "arrowcolor": theme.text,
             "arrowwidth": 1,
-            "text": f"<b> {short_name(name)} </b>",
+            "text": f"<b>&nbsp;{short_name(name)}&nbsp;</b>",
             "font": {"size": 12},
             "bgcolor": theme.surface,
             "bordercolor": colour,
@@ -123,7 +123,7 @@ def _drops(pixels: np.ndarray, names: tuple[str, ...]) -> list[int]:
     taken: list[tuple[float, float, float]] = []
     drops = []
     for (x, y), name in zip(pixels, names, strict=True):
-        half_width = 8 + 3.2 * min(len(name), LONGEST_TICK)
+        half_width = 9 + 3.2 * min(len(name), LONGEST_TICK)
         near = [other_y for other_x, other_y, other in taken if abs(other_x - x) < other + half_width]
         tries = count(0, TAG_PIXELS if y < pixels[:, 1].max() - SMALLEST_HEIGHT / 4 else -TAG_PIXELS)
         drops.append(next(drop for drop in tries if all(abs(y + drop - each) >= TAG_PIXELS for each in near)))

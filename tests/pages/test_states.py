@@ -12,6 +12,7 @@ from audit_app import navigation, workspaces
 from audit_app.parts.draft import in_app_terms
 from audit_app.parts.file_picker import contents_of, typed_path
 from core import Audit, Settings
+from core.errors import AuditError
 from core.workspace.jobs import JobSlot
 from tests.toy import Toy
 
@@ -63,6 +64,23 @@ def test_before_the_first_round_pages_wait_and_rounds_offers_it(tmp_path):
 @pytest.mark.parametrize("name", ["overview", "map", "classes", "export"])
 def test_images_that_hardly_predict_their_labels_are_said_to(name, unpredictable_votes):
     assert "hardly predict" in shown(name, unpredictable_votes)
+
+
+def test_first_findings_are_shown_as_such_while_the_round_runs(tmp_path, monkeypatch):
+    monkeypatch.setattr("core.pipeline.round.PREVIEW_FROM_VECTORS", 200)
+    monkeypatch.setattr("core.pipeline.round.PREVIEW_ROWS", 100)
+    audit, texts = Toy.write(tmp_path).create(), {}
+
+    def look_at_the_pages(stage: str, done: int, total: int) -> None:
+        if audit.rounds():
+            texts.update({name: shown(name, audit) for name in PAGES})
+            raise AuditError("Seen enough.")
+
+    with JobSlot(audit.folder, "map").claim(), pytest.raises(AuditError, match="Seen enough"):
+        audit.run(look_at_the_pages)
+    for name in ("overview", "rounds", "map", "classes", "compare", "export"):
+        assert "first findings" in texts[name].lower()
+    assert "Nothing is set aside" in texts["set_aside"]
 
 
 def test_raters_are_shown_for_votes_alone(unpredictable_votes, audit):
