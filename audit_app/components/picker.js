@@ -2,6 +2,8 @@
 import { el } from "./dom.js";
 
 export class Picker {
+  #typing = "";
+
   /** `onChange(value)` is called with the label picked, or null. */
   constructor(scale, onChange = () => {}) {
     Object.assign(this, { scale, onChange });
@@ -11,8 +13,6 @@ export class Picker {
       ? el("select.picker", shared, el("option", { value: "" }, "Choose…"), scale.words.map(option))
       : el("input.picker", { ...shared, inputmode: "decimal", autocomplete: "off", placeholder: scale.hint });
   }
-
-  #typing = "";
 
   get value() {
     return this.scale.parse(this.field.value);

@@ -47,10 +47,13 @@ export class Pictures {
     const load = { image: null };
     load.done = this.transport
       .image(auditId, size)
-      .then((src) => new Promise((resolve, reject) => {
-        const image = el("img", { src, alt: "", draggable: "false", decoding: "sync", onerror: reject });
-        image.onload = () => resolve(image);
-      }))
+      .then(
+        (src) =>
+          new Promise((resolve, reject) => {
+            const image = el("img", { src, alt: "", draggable: "false", decoding: "sync", onerror: reject });
+            image.onload = () => resolve(image);
+          }),
+      )
       .then((image) => (load.image = image), onFailure);
     return load;
   }

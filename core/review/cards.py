@@ -8,22 +8,16 @@ import pandas as pd
 
 from core.findings import wording
 from core.findings.inputs import Bools, Ints, Verdict
-from core.findings.queue import next_reviews
 from core.review.axis import bar_heights
 from core.review.ladder import Examples, rungs_between
 from core.review.tiles import Json, tiles
 from core.workspace.snapshot import Snapshot
 
+CELLS_SHOWN = 10
+LONGEST_CELL = 600
 RELATIVES_SHOWN = 6
 MOST_BARRED = 200
 """Relatives are kept off the ladder, unless a group is so large that it is a site rather than a person."""
-
-
-def upcoming(snapshot: Snapshot, count: int, taken: Ints) -> tuple[Ints, Bools]:
-    """The queue after the `taken` images, and which are random checks. Those count as turns already had."""
-    verdict = snapshot.reviews.verdict.copy()
-    verdict[taken[verdict[taken] == Verdict.NONE]] = Verdict.UNSURE
-    return next_reviews(snapshot.scores, replace(snapshot.reviews, verdict=verdict), count)
 
 
 def trusted_examples(snapshot: Snapshot) -> Examples:
@@ -59,6 +53,7 @@ def cards(snapshot: Snapshot, examples: Examples, audit_ids: Ints, checks: Bools
             ]
         card |= {
             "check": bool(check),
+            "cells": [] if card["hasImage"] else _cells(snapshot, audit_id),
             "reason": wording.reason(snapshot.scores, audit_id, scale),
             "bars": bars.tolist(),
             "solRule": _sol_rule(snapshot, audit_id),
@@ -75,6 +70,12 @@ def cards(snapshot: Snapshot, examples: Examples, audit_ids: Ints, checks: Bools
     return made
 
 
+def _cells(snapshot: Snapshot, audit_id: int) -> list[tuple[str, str]]:
+    """Her own row, which is all there is to look at when embeddings stand in for the images."""
+    row = snapshot.table.iloc[audit_id, :CELLS_SHOWN]
+    return [(str(column), str(cell)[:LONGEST_CELL]) for column, cell in row.items()]
+
+
 def _role(rung: float, card: Json) -> str:
     return next(
         (role for role in ("given", "suggested") if math.isclose(rung, card[role]["value"], abs_tol=1e-12)),
@@ -83,14 +84,16 @@ def _role(rung: float, card: Json) -> str:
 
 
 def _sol_rule(snapshot: Snapshot, audit_id: int) -> str | None:
-    """The label that SOL's own rule gives: None if SOL didn't run, empty if it leaves the label alone."""
-    refined = snapshot.result.sol_refined[audit_id]
+    """What SOL's own rule, which moves labels by parts of a step, makes of it. None if SOL didn't run."""
+    scale, refined = snapshot.scale, snapshot.result.sol_refined[audit_id]
     if np.isnan(refined):
         return None
     if not snapshot.result.sol_outlier[audit_id]:
-        return ""
-    scale = snapshot.scale
-    return replace(scale, step=scale.step / 10).show(refined)  # It moves labels by parts of a step.
+        return "no change"
+    given = snapshot.scores.given[audit_id]
+    if scale.words and scale.snap(refined) == given:
+        return "a nudge up" if refined > given else "a nudge down"
+    return replace(scale, step=scale.step / 10).show(refined)
 
 
 def _sharing(keys: pd.Series, audit_ids: Ints, alone: object) -> list[Ints]:

@@ -11,15 +11,15 @@ from core.audit import Audit
 from core.dataset.images import thumbnail
 from core.errors import AuditError
 from core.findings import wording
-from core.findings.inputs import Ints, Verdict
+from core.findings.inputs import Ints
 from core.findings.scores import Scores
 from core.review import subsets
 from core.review.axis import describe_scale
 from core.review.bulk import BulkPlan, apply_bulk, plan_bulk
-from core.review.cards import cards, trusted_examples, upcoming
+from core.review.cards import cards, trusted_examples
 from core.review.ladder import Examples
 from core.review.saving import save
-from core.review.search import Query, Searcher
+from core.review.search import Query, Searcher, undecided
 from core.review.tiles import Json, tiles
 from core.workspace.snapshot import Snapshot
 
@@ -49,6 +49,7 @@ class Desk:
             "status": lambda _: self._status(self._snapshot()),
             "cards": self._cards,
             "save": self._save,
+            "retrain": lambda _: {"training": self._audit.start_round().running},
             "image": self._image_inline,
             "options": self._options,
             "choices": lambda message: {"choices": self._search().column(message["column"]).choices()},
@@ -84,7 +85,12 @@ class Desk:
         return {
             "reviewed": snapshot.overview.reviewed,
             "changed": snapshot.overview.changed,
-            "left": {"low": float(left.low), "high": float(left.high), "text": wording.left_summary(left)},
+            "left": {
+                "estimate": float(left.estimate),
+                "low": float(left.low),
+                "high": float(left.high),
+                "text": wording.left_summary(left),
+            },
             "advice": {"step": advice.step, "text": advice.text},
             "round": snapshot.round.number,
             "training": bool(job and job.running),
@@ -114,9 +120,9 @@ class Desk:
         else:
             was_check = {card["id"]: card["check"] for card in message.get("settled", [])}
             settled = _audited(snapshot, _known(snapshot, list(was_check)))
-            settled = settled[snapshot.reviews.verdict[settled] == Verdict.NONE]
+            settled = settled[undecided(snapshot.rows)[settled]]
             taken = np.concatenate([settled, current, _known(snapshot, message.get("skip", []))])
-            queued, drawn = upcoming(snapshot, count, taken)
+            queued, drawn = snapshot.next_reviews(count, in_hand=taken)
             ids = np.concatenate([settled, queued])
             checks = np.array([*(was_check[audit_id] for audit_id in settled), *drawn], bool)
             exhausted = len(queued) < count

@@ -12,7 +12,7 @@ Json = dict[str, Any]
 
 
 def file_names(snapshot: Snapshot) -> pd.Series:
-    """What each image is called. Where embeddings stand in for the images, her path column still names them."""
+    """Where embeddings stand in for the images, her path column still names them."""
     source = snapshot.source
     if source.images is None and source.path_column in snapshot.table:
         return snapshot.table[source.path_column]

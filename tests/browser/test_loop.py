@@ -30,6 +30,8 @@ def test_from_the_sample_to_a_corrected_file(page, tmp_path, monkeypatch):
         menu.get_by_role("link", name="Review").click()
         suggested = page.locator(".label.suggested .label-text").inner_text()
         accepted, excluded = reviewer.decide("a"), reviewer.decide("x")
+        typed = reviewer.current
+        page.keyboard.type("5\n")  # Enter must not go to the link that was clicked.
         wait_until_saved(page)
 
         menu.get_by_role("link", name="Rounds").click()
@@ -49,6 +51,6 @@ def test_from_the_sample_to_a_corrected_file(page, tmp_path, monkeypatch):
         for recent in Audit.recent():
             Audit.open(recent.folder).cancel()
     decided = exported["audit_decision"][exported["audit_decision"] != ""]
-    assert decided.to_dict() == {accepted: "accept", excluded: "exclude"}
-    assert exported["audit_label"][accepted] == suggested
-    assert exported.index[exported["audit_label"] != exported["ripeness"]].tolist() == [accepted]
+    assert decided.to_dict() == {accepted: "accept", excluded: "exclude", typed: "set"}
+    corrected = exported["ripeness"].to_dict() | {accepted: suggested, typed: "5"}
+    assert exported["audit_label"].to_dict() == corrected

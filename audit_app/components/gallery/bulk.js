@@ -16,23 +16,44 @@ const TITLES = {
 const roughly = (number) => (number < 9.95 ? number.toFixed(1) : whole(number));
 
 /** `chosen` names the images as Desk takes them. `onApplied({ batch, count })` follows a confirmed plan. */
-export function openBulk({ node, transport, outbox, pictures, scale }, { action, chosen, byConfidence, onApplied }) {
+export function openBulk(
+  { node, transport, outbox, pictures, scale },
+  { action, chosen, byConfidence, onApplied },
+) {
   let plan = null;
   let latest = 0;
-  const confidence = el("input", { type: "range", min: 30, max: 99, value: FIRST_CONFIDENCE, "aria-label": "Confidence", oninput: preview });
+  const confidence = el("input", {
+    type: "range",
+    min: 30,
+    max: 99,
+    value: FIRST_CONFIDENCE,
+    "aria-label": "Confidence",
+    oninput: preview,
+  });
   const confidenceText = el("b.confidence");
   const picker = new Picker(scale, preview);
   const figures = el(".bulk-figures");
   const examples = el(".bulk-examples");
   const notes = el("p.muted");
   const confirm = button(".primary", { onclick: apply, disabled: true }, ACTION_NAMES[action]);
-  const dialog = openDialog(node, ".bulk",
+  const dialog = openDialog(
+    node,
+    ".bulk",
     el("h2", {}, TITLES[action]),
     byConfidence && el("label.row", {}, "Suggestions that are at least", confidenceText, "sure", confidence),
     action === "set" && el("label.row", {}, "New label", picker.field),
-    figures, examples, notes,
-    el(".row", {}, el("span.muted", {}, "Nobody will have looked at these, so they won't count as verified."),
-      el(".spacer"), button("", { onclick: () => dialog.close() }, "Cancel"), confirm));
+    figures,
+    examples,
+    notes,
+    el(
+      ".row",
+      {},
+      el("span.muted", {}, "Nobody will have looked at these, so they won't count as verified."),
+      el(".spacer"),
+      button("", { onclick: () => dialog.close() }, "Cancel"),
+      confirm,
+    ),
+  );
   preview();
 
   async function preview() {
@@ -43,7 +64,12 @@ export function openBulk({ node, transport, outbox, pictures, scale }, { action,
     const value = action === "set" ? picker.text : null;
     try {
       await outbox.send();
-      const reply = await transport.call("preview", { ...chosen, action, value, confidence: byConfidence ? confidence.value / 100 : 0 });
+      const reply = await transport.call("preview", {
+        ...chosen,
+        action,
+        value,
+        confidence: byConfidence ? confidence.value / 100 : 0,
+      });
       if (request === latest) show(reply, value);
     } catch (error) {
       fill(notes, error.message);
@@ -52,17 +78,33 @@ export function openBulk({ node, transport, outbox, pictures, scale }, { action,
 
   function show(reply, value) {
     plan = reply.plan;
-    const figure = (name, number, words) => el(".bulk-figure", { "data-figure": name }, el("b", {}, number), el("span.muted", {}, words));
+    const figure = (name, number, words) =>
+      el(".bulk-figure", { "data-figure": name }, el("b", {}, number), el("span.muted", {}, words));
     const givesLabels = ["accept", "reject", "set"].includes(action);
-    fill(figures,
+    fill(
+      figures,
       figure("count", whole(reply.count), reply.count === 1 ? "image" : "images"),
       action !== "reject" && figure("wrong", roughly(reply.wrongNow), "expected to be wrong now"),
-      givesLabels && figure("mistakes", roughly(reply.expectedMistakes), "expected mistakes afterwards"));
-    fill(examples,
-      reply.count > reply.tiles.length && el("h3", {}, givesLabels ? `The ${reply.tiles.length} least sure` : "Some of them"),
-      reply.tiles.map((item) => el("div", {}, pictures.show(item, SIZES.thumbnail), labelChange(item, action === "accept" ? item.suggested.text : value))));
+      givesLabels && figure("mistakes", roughly(reply.expectedMistakes), "expected mistakes afterwards"),
+    );
+    fill(
+      examples,
+      reply.count > reply.tiles.length &&
+        el("h3", {}, givesLabels ? `The ${reply.tiles.length} least sure` : "Some of them"),
+      reply.tiles.map((item) =>
+        el(
+          "div",
+          {},
+          pictures.show(item, SIZES.thumbnail),
+          labelChange(item, action === "accept" ? item.suggested.text : value),
+        ),
+      ),
+    );
     const why = action === "accept" ? "no suggestion that is sure enough" : "no findings";
-    const leftOut = [reply.alreadyDecided && `${whole(reply.alreadyDecided)} already decided`, reply.unchanged && `${whole(reply.unchanged)} with ${why}`];
+    const leftOut = [
+      reply.alreadyDecided && `${whole(reply.alreadyDecided)} already decided`,
+      reply.unchanged && `${whole(reply.unchanged)} with ${why}`,
+    ];
     fill(notes, leftOut.some(Boolean) && `Left as they are: ${leftOut.filter(Boolean).join(", and ")}.`);
     fill(confirm, `${ACTION_NAMES[action]} ${counted(reply.count, "image")}`).disabled = !reply.count;
   }

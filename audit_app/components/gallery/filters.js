@@ -36,28 +36,63 @@ export class Filters {
   constructor({ scale, columns, saved, onChange, choicesOf }) {
     Object.assign(this, { scale, columns, onChange, choicesOf });
     const columnName = (name) => name || "(unnamed)";
-    const sorts = { ...SORTS, ...Object.fromEntries(columns.map((name) => [`column:${name}`, `By column ${columnName(name)}`])) };
+    const sorts = {
+      ...SORTS,
+      ...Object.fromEntries(columns.map((name) => [`column:${name}`, `By column ${columnName(name)}`])),
+    };
     const bound = (name, label) =>
       scale.coded
         ? this.#select(name, label, [["", "Any"], ...scale.bars.map((value) => [value, scale.format(value)])])
         : this.#input(name, label, { type: "number", step: "any", placeholder: "Any" });
-    const captioned = (caption, ...fields) => el(".field", {}, el("span.eyebrow", {}, caption), el(".row", {}, fields));
+    const captioned = (caption, ...fields) =>
+      el(".field", {}, el("span.eyebrow", {}, caption), el(".row", {}, fields));
     this.choices = el("datalist", { id: "cells" });
-    this.details = el(".filter-details", { hidden: true },
+    this.details = el(
+      ".filter-details",
+      { hidden: true },
       captioned("Given label", bound("given_from", "Given from"), "to", bound("given_to", "Given to")),
       captioned("Suggested", this.#select("direction", "Direction", Object.entries(DIRECTIONS))),
-      captioned("Error at least", this.#input("least_error", "Error at least", { type: "number", min: 0, step: "any", placeholder: "Any" })),
-      captioned("Your column",
-        this.#select("column", "Column", columns.map((name, index) => [index, columnName(name)])),
-        this.#input("cell", "Cell", { list: "cells", placeholder: "text, >30 or 10..20", onfocus: () => this.#offerChoices() })),
+      captioned(
+        "Error at least",
+        this.#input("least_error", "Error at least", {
+          type: "number",
+          min: 0,
+          step: "any",
+          placeholder: "Any",
+        }),
+      ),
+      captioned(
+        "Your column",
+        this.#select(
+          "column",
+          "Column",
+          columns.map((name, index) => [index, columnName(name)]),
+        ),
+        this.#input("cell", "Cell", {
+          list: "cells",
+          placeholder: "text, >30 or 10..20",
+          onfocus: () => this.#offerChoices(),
+        }),
+      ),
       this.choices,
-      button(".quiet", { onclick: () => this.clear() }, "Clear"));
-    this.reverse = button(".reverse", { onclick: () => this.#flip(), title: "Reverse the order", "aria-label": "Reverse the order" }, icon("arrow"));
+      button(".quiet", { onclick: () => this.clear() }, "Clear"),
+    );
+    this.reverse = button(
+      ".reverse",
+      { onclick: () => this.#flip(), title: "Reverse the order", "aria-label": "Reverse the order" },
+      icon("arrow"),
+    );
     this.toggle = button("", { onclick: () => (this.details.hidden = !this.details.hidden) });
-    this.bar = el(".row.filter-bar", {},
+    this.bar = el(
+      ".row.filter-bar",
+      {},
       this.#select("show", "Show", Object.entries(SHOW)),
       this.#input("name", "File name", { type: "search", placeholder: "Search file names" }),
-      this.toggle, el(".spacer"), this.#select("sort", "Sort", Object.entries(sorts)), this.reverse);
+      this.toggle,
+      el(".spacer"),
+      this.#select("sort", "Sort", Object.entries(sorts)),
+      this.reverse,
+    );
     for (const [name, field] of Object.entries(this.#fields)) {
       field.value = saved[name] ?? field.value;
       if (field.selectedIndex < 0) field.selectedIndex = 0;
@@ -68,13 +103,18 @@ export class Filters {
 
   /** The fields as they stand, to be passed back as `saved`. */
   get state() {
-    const values = Object.fromEntries(Object.entries(this.#fields).map(([name, field]) => [name, field.value]));
+    const values = Object.fromEntries(
+      Object.entries(this.#fields).map(([name, field]) => [name, field.value]),
+    );
     return { ...values, reverse: this.reverse.getAttribute("aria-pressed") === "true" };
   }
 
   get query() {
     const { state } = this;
-    const numbers = ["given_from", "given_to", "least_error"].map((name) => [name, state[name] === "" ? null : Number(state[name])]);
+    const numbers = ["given_from", "given_to", "least_error"].map((name) => [
+      name,
+      state[name] === "" ? null : Number(state[name]),
+    ]);
     return { ...state, ...Object.fromEntries(numbers), column: this.columns[state.column] };
   }
 
@@ -89,25 +129,43 @@ export class Filters {
   }
 
   #select(name, label, options) {
-    // Giving the focus up lets the next key decide instead of choosing another option.
-    const onchange = ({ target }) => (target.matches(":focus-visible") && !this.#clicked || target.blur(), this.#changed());
-    const attributes = { "aria-label": label, onchange, onpointerdown: () => (this.#clicked = true), onblur: () => (this.#clicked = false) };
-    return (this.#fields[name] = el("select", attributes, options.map(([value, text]) => el("option", { value: String(value) }, text))));
+    // After a choice by mouse the keys go back to deciding; by keyboard, they go on choosing.
+    let byMouse = false;
+    const attributes = {
+      "aria-label": label,
+      onpointerdown: () => (byMouse = true),
+      onblur: () => (byMouse = false),
+      onchange: ({ target }) => {
+        if (byMouse) target.blur();
+        this.#changed();
+      },
+    };
+    return (this.#fields[name] = el(
+      "select",
+      attributes,
+      options.map(([value, text]) => el("option", { value: String(value) }, text)),
+    ));
   }
-
-  #clicked = false;
 
   #input(name, label, attributes) {
     const oninput = () => {
       clearTimeout(this.#pause);
       this.#pause = setTimeout(() => this.#changed(), TYPING_PAUSE_MILLISECONDS);
     };
-    return (this.#fields[name] = el("input", { "aria-label": label, autocomplete: "off", oninput, ...attributes }));
+    return (this.#fields[name] = el("input", {
+      "aria-label": label,
+      autocomplete: "off",
+      oninput,
+      ...attributes,
+    }));
   }
 
   async #offerChoices() {
     const { choices } = await this.choicesOf(this.query.column);
-    fill(this.choices, choices.map((value) => el("option", { value })));
+    fill(
+      this.choices,
+      choices.map((value) => el("option", { value })),
+    );
   }
 
   #flip() {
@@ -117,7 +175,10 @@ export class Filters {
 
   #showCount() {
     const count = DETAILS.filter((name) => this.#fields[name].value).length;
-    fill(this.toggle, icon("filter"), "Filters", count > 0 && el("kbd", {}, count)).setAttribute("aria-pressed", count > 0);
+    fill(this.toggle, icon("filter"), "Filters", count > 0 && el("kbd", {}, count)).setAttribute(
+      "aria-pressed",
+      count > 0,
+    );
     return count;
   }
 

@@ -5,7 +5,13 @@ import { Picker } from "../picker.js";
 import { SIZES } from "../pictures.js";
 import { roleName } from "../review/evidence.js";
 
-export const ACTION_NAMES = { accept: "Accept", reject: "Keep", set: "Set", exclude: "Exclude", unsure: "Unsure" };
+export const ACTION_NAMES = {
+  accept: "Accept",
+  reject: "Keep",
+  set: "Set",
+  exclude: "Exclude",
+  unsure: "Unsure",
+};
 const ACTION_HINTS = {
   accept: "Accept the suggestion (A)",
   reject: "Keep the given label (K)",
@@ -16,8 +22,10 @@ const ACTION_HINTS = {
 
 /** "62 → 25", or the given label alone when no change is suggested. */
 export function labelChange(item, to = item.changes && item.suggested.text + (item.guess ? "?" : "")) {
-  return el(".row.change", { title: to ? `Given ${item.given.text}, ${roleName(item, "suggested")} ${to}` : `Given ${item.given.text}` },
-    el("b.given.clip", {}, item.given.text || "no label"), to && [icon("arrow"), el("b.suggested.clip", {}, to)]);
+  const from = item.given.text || "no label";
+  const title = to ? `Given ${from}, ${roleName(item, "suggested")} ${to}` : `Given ${from}`;
+  const parts = [el("b.given.clip", {}, from), to && [icon("arrow"), el("b.suggested.clip", {}, to)]];
+  return el(".row.change", { title, "data-long": `${from}${to || ""}`.length > 11 }, parts);
 }
 
 export class Tile {
@@ -27,11 +35,28 @@ export class Tile {
   /** `gallery` hears of what is done: decide(tile, action, text), undoTile(tile), open(tile), select(tile, event). */
   constructor(item, gallery) {
     this.gallery = gallery;
-    this.checkbox = el("input", { type: "checkbox", "aria-label": "Select", tabindex: -1, onclick: (event) => gallery.select(this, event) });
-    const onclick = (event) => (event.shiftKey || event.ctrlKey || event.metaKey || gallery.selecting ? gallery.select(this, event) : gallery.open(this));
-    this.node = el(".tile", { "data-audit-id": item.id },
-      button(".tile-image", { onclick, title: item.name, "aria-label": `Open ${item.name}`, tabindex: -1 }, gallery.pictures.show(item, SIZES.thumbnail)),
-      this.checkbox, this.#labels, this.#controls);
+    this.checkbox = el("input", {
+      type: "checkbox",
+      "aria-label": "Select",
+      tabindex: -1,
+      onclick: (event) => gallery.select(this, event),
+    });
+    const onclick = (event) =>
+      event.shiftKey || event.ctrlKey || event.metaKey || gallery.selecting
+        ? gallery.select(this, event)
+        : gallery.open(this);
+    this.node = el(
+      ".tile",
+      { "data-audit-id": item.id },
+      button(
+        ".tile-image",
+        { onclick, title: item.name, "aria-label": `Open ${item.name}`, tabindex: -1 },
+        gallery.pictures.show(item, SIZES.thumbnail),
+      ),
+      this.checkbox,
+      this.#labels,
+      this.#controls,
+    );
     this.update(item);
   }
 
@@ -44,20 +69,42 @@ export class Tile {
     const { decision, pWrong, problem } = item;
     const chance = pWrong === null ? "set aside" : percent(pWrong);
     this.node.dataset.decision = decision?.action ?? "";
-    fill(this.#labels, labelChange(item), el(".spacer"),
-      !decision && el("span.chance", { title: problem || "The chance that the given label is wrong" }, chance));
+    const title = problem || "The chance that the given label is wrong";
+    fill(this.#labels, labelChange(item), !decision && el("span.chance", { title }, chance));
     if (decision) {
-      const undo = button(".quiet", { onclick: () => this.gallery.undoTile(this), "aria-label": "Undo", title: "Undo" }, icon("undo"));
-      fill(this.#controls, el("span.row.outcome", { title: describe(decision) }, icon(decision.action), el("span.clip", {}, describe(decision))), undo);
+      const undo = button(
+        ".quiet",
+        { onclick: () => this.gallery.undoTile(this), "aria-label": "Undo", title: "Undo" },
+        icon("undo"),
+      );
+      fill(
+        this.#controls,
+        el(
+          "span.row.outcome",
+          { title: describe(decision) },
+          icon(decision.action),
+          el("span.clip", {}, describe(decision)),
+        ),
+        undo,
+      );
       return;
     }
-    fill(this.#controls, Object.entries(ACTION_NAMES).map(([action, name]) =>
-      button(`.quiet.${action}`, {
-        onclick: () => (action === "set" ? this.startSetting() : this.gallery.decide(this, action)),
-        disabled: !this.allows(action),
-        title: ACTION_HINTS[action],
-        "aria-label": name,
-      }, icon(action), el("span", {}, name))));
+    fill(
+      this.#controls,
+      Object.entries(ACTION_NAMES).map(([action, name]) =>
+        button(
+          `.quiet.${action}`,
+          {
+            onclick: () => (action === "set" ? this.startSetting() : this.gallery.decide(this, action)),
+            disabled: !this.allows(action),
+            title: ACTION_HINTS[action],
+            "aria-label": name,
+          },
+          icon(action),
+          el("span", {}, name),
+        ),
+      ),
+    );
   }
 
   /** Swap the buttons for a field in which to choose the label. */
@@ -68,11 +115,15 @@ export class Tile {
     picker.field.addEventListener("keydown", (event) => {
       if (event.key === "Enter") set();
       if (event.key === "Escape") this.update(this.item);
-      if (/^\d$/.test(event.key) && picker.scale.words.length) event.preventDefault(), picker.type(event.key);
+      if (/^\d$/.test(event.key) && picker.scale.words.length)
+        (event.preventDefault(), picker.type(event.key));
     });
-    fill(this.#controls, picker.field,
+    fill(
+      this.#controls,
+      picker.field,
       button(".quiet", { onclick: set, "aria-label": "Set this label" }, icon("accept")),
-      button(".quiet", { onclick: () => this.update(this.item), "aria-label": "Cancel" }, icon("close")));
+      button(".quiet", { onclick: () => this.update(this.item), "aria-label": "Cancel" }, icon("close")),
+    );
     picker.field.focus();
     return picker;
   }

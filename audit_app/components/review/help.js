@@ -16,18 +16,41 @@ const KEYS = [
 ];
 const TERMS = [
   ["The chart", "is the chance of each label being the true one. Orange bars agree with the given label."],
-  ["Trusted look-alikes", "are similar images whose labels are probably right, or verified (✓). Find where this one fits."],
+  [
+    "Trusted look-alikes",
+    "are similar images whose labels are probably right, or verified (✓). Find where this one fits.",
+  ],
   ["Best guess:", BEST_GUESS],
   ["Blind cards", "hide the suggestion until you have answered. Random checks are always blind."],
-  ["SOL's rule", "is the nudge that one of the models, stochastic order learning, would give the label by itself."],
+  [
+    "SOL's rule",
+    "is the nudge that one of the models, stochastic order learning, would give the label by itself.",
+  ],
 ];
 
 export function openHelp(parent) {
   const close = button(".quiet", { onclick: () => dialog.close(), "aria-label": "Close" }, icon("close"));
-  const dialog = openDialog(parent, ".help",
+  const dialog = openDialog(
+    parent,
+    ".help",
     el(".row", {}, el("h2", {}, "Reviewing"), el(".spacer"), close),
-    el(".key-list", {}, KEYS.map(([keys, meaning]) =>
-      el(".row", {}, el("span.keys", {}, keys.map((key) => el("kbd", {}, key))), meaning))),
-    TERMS.map(([term, meaning]) => el("p.muted", {}, el("b", {}, term), ` ${meaning}`)));
+    el(
+      ".key-list",
+      {},
+      KEYS.map(([keys, meaning]) =>
+        el(
+          ".row",
+          {},
+          el(
+            "span.keys",
+            {},
+            keys.map((key) => el("kbd", {}, key)),
+          ),
+          meaning,
+        ),
+      ),
+    ),
+    TERMS.map(([term, meaning]) => el("p.muted", {}, el("b", {}, term), ` ${meaning}`)),
+  );
   return dialog;
 }

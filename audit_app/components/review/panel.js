@@ -3,9 +3,9 @@ import { button, el, fill, icon, keycap } from "../dom.js";
 import { Notices, describe, saveState } from "../feedback.js";
 import { listenForKeys } from "../keys.js";
 import { outboxFor } from "../outbox.js";
-import { Picker } from "../picker.js";
 import { Pictures } from "../pictures.js";
 import { Scale } from "../scale.js";
+import { actionBar } from "./actions.js";
 import { chart } from "./chart.js";
 import { ladder, relatives, verdict } from "./evidence.js";
 import { Hand } from "./hand.js";
@@ -22,9 +22,11 @@ export class ReviewPanel {
   #standing = el(".row.standing");
   #body = el(".review-body");
   #strip = el(".row.reveal");
+  #warning = el("p.warning", { role: "alert" });
   #picker = null;
   #help = null;
   #confirming = null;
+  #round = null;
 
   /**
    * Options: `keyTarget` hears the keys (by default the panel, while it has the focus); `go(page)` opens a
@@ -33,17 +35,44 @@ export class ReviewPanel {
   constructor(transport, { signal, keyTarget, go, auditIds, onClose }) {
     Object.assign(this, { go, onClose, outbox: outboxFor(transport), pictures: new Pictures(transport) });
     this.memoryKey = auditIds ? null : `ordinal-audit:review:${transport.scope}`;
-    const { played = [], first = [] } = JSON.parse(this.memoryKey && sessionStorage.getItem(this.memoryKey)) ?? {};
+    const { played = [], first = [] } =
+      JSON.parse(this.memoryKey && sessionStorage.getItem(this.memoryKey)) ?? {};
     this.played = played;
     this.stage = new Stage(this.pictures);
-    this.hand = new Hand({ transport, outbox: this.outbox, pictures: this.pictures, signal, auditIds, first });
+    this.hand = new Hand({
+      transport,
+      outbox: this.outbox,
+      pictures: this.pictures,
+      signal,
+      auditIds,
+      first,
+    });
     this.hand.blindMode = localStorage.getItem(BLIND_SETTING) === "true";
-    this.blindButton = button(".quiet", { onclick: () => this.#toggleBlind(), title: "Hide suggestions until you have answered (B)" }, icon("blind"), "Blind");
-    const header = el("header.row", {},
-      el("h1", {}, "Review"), this.#standing, el(".spacer"), saveState(this.outbox, signal), this.blindButton,
+    this.blindButton = button(
+      ".quiet",
+      { onclick: () => this.#toggleBlind(), title: "Hide suggestions until you have answered (B)" },
+      icon("blind"),
+      "Blind",
+    );
+    const header = el(
+      "header.row",
+      {},
+      el("h1", {}, "Review"),
+      this.#standing,
+      el(".spacer"),
+      saveState(this.outbox, signal),
+      this.blindButton,
       button(".quiet", { onclick: () => this.#toggleHelp() }, "Help", keycap("?")),
-      onClose && button(".quiet", { onclick: onClose, "aria-label": "Back to the gallery" }, icon("close")));
-    this.node = el(".panel.review", { tabindex: 0, "data-lm-suppress-shortcuts": "true" }, header, this.#body, this.#strip, this.#notices.node);
+      onClose && button(".quiet", { onclick: onClose, "aria-label": "Back to the gallery" }, icon("close")),
+    );
+    this.node = el(
+      ".panel.review",
+      { tabindex: 0, "data-lm-suppress-shortcuts": "true" },
+      header,
+      this.#body,
+      this.#strip,
+      this.#notices.node,
+    );
 
     if (!onClose) this.#notices.watch(this.outbox, signal);
     this.outbox.addEventListener("saved", () => this.hand.refreshSoon(), { signal });
@@ -61,8 +90,13 @@ export class ReviewPanel {
 
   #onKey(key, event) {
     if (this.#help?.open) return key === "?" && (this.#toggleHelp(), true);
-    const always = { z: () => this.#undo(), "Control+z": () => this.#undo(), "?": () => this.#toggleHelp(), b: () => this.#toggleBlind() };
-    if (key in always) return always[key](), true;
+    const always = {
+      z: () => this.#undo(),
+      "Control+z": () => this.#undo(),
+      "?": () => this.#toggleHelp(),
+      b: () => this.#toggleBlind(),
+    };
+    if (key in always) return (always[key](), true);
     if (!this.hand.current) return false;
     const onCard = {
       a: () => this.#decide("accept"),
@@ -84,9 +118,15 @@ export class ReviewPanel {
   #decide(action, value = null) {
     const card = { ...this.hand.current, blind: this.#blind };
     if (action === "accept" && card.blind) {
-      return void this.#notices.show("A blind card has no suggestion to accept. Keep its label (K), or set another.");
+      return void this.#notices.show(
+        "A blind card has no suggestion to accept. Keep its label (K), or set another.",
+      );
     }
-    const labels = { accept: card.suggested, reject: card.given, set: { value, text: value !== null && this.#picker.text } };
+    const labels = {
+      accept: card.suggested,
+      reject: card.given,
+      set: { value, text: value !== null && this.#picker.text },
+    };
     const decision = { action, ...labels[action] };
     const id = this.outbox.decide(card, action, action === "set" ? decision.text : null);
     this.played.push({ id, card, decision });
@@ -96,10 +136,16 @@ export class ReviewPanel {
   #set() {
     const { value, scale, field } = this.#picker;
     if (value === null) {
-      this.#notices.show(field.value ? "That is not a label on this scale." : "Type a label or step to one with the arrows, then press Enter.");
+      this.#notices.show(
+        field.value
+          ? "That is not a label on this scale."
+          : "Type a label or step to one with the arrows, then press Enter.",
+      );
     } else if (!scale.contains(value) && this.#confirming !== value) {
       this.#confirming = value;
-      this.#notices.show(`${value} is outside the given labels, ${scale.hint}. Press Enter again if you mean it.`);
+      this.#notices.show(
+        `${value} is outside the given labels, ${scale.hint}. Press Enter again if you mean it.`,
+      );
     } else {
       this.#decide("set", value);
     }
@@ -129,8 +175,23 @@ export class ReviewPanel {
     else this.#help = openHelp(this.node);
   }
 
+  async #retrain() {
+    await this.outbox.send();
+    await this.hand.transport.call("retrain", {}).catch((error) => this.#notices.show(error.message));
+    this.hand.refresh();
+  }
+
   #onStatus() {
-    if (this.hand.status) fill(this.#standing, standing(this.hand.status, this.go));
+    const { status } = this.hand;
+    if (status) {
+      fill(
+        this.#standing,
+        standing(status, { onRetrain: () => this.#retrain(), onStop: () => this.go?.("export") }),
+      );
+      if (status.round > (this.#round ?? Infinity))
+        this.#notices.show(`Round ${status.round} is ready. The next cards come from it.`);
+      this.#round = status.round;
+    }
     if (this.hand.current) this.#showWarning();
     else this.#showCard();
   }
@@ -138,10 +199,12 @@ export class ReviewPanel {
   #showWarning() {
     const { current, decidedElsewhere } = this.hand;
     const warning =
-      (decidedElsewhere && `Just decided elsewhere: ${describe(decidedElsewhere)}. Yours would replace that.`) ||
+      (decidedElsewhere &&
+        `Just decided elsewhere: ${describe(decidedElsewhere)}. Yours would replace that.`) ||
       (current.decision && `Already decided: ${describe(current.decision)}. A new decision replaces that.`) ||
-      (current.conflict !== null && `Its label was ${current.conflict} when it was decided, and the file has changed since.`);
-    fill(this.warning, warning).hidden = !warning;
+      (current.conflict !== null &&
+        `Its label was ${current.conflict} when it was decided, and the file has changed since.`);
+    fill(this.#warning, warning).hidden = !warning;
   }
 
   #showCard() {
@@ -150,11 +213,17 @@ export class ReviewPanel {
     this.#confirming = null;
     this.blindButton.setAttribute("aria-pressed", this.hand.blindMode);
     fill(this.#body, card ? this.#cardView(card) : this.#waitingView());
-    fill(this.#strip, reveal(this.played.at(-1), this.pictures, () => this.#undo()));
+    fill(
+      this.#strip,
+      reveal(this.played.at(-1), this.pictures, () => this.#undo()),
+    );
     if (hadFocus && !this.node.matches(":focus-within")) this.node.focus({ preventScroll: true });
-    if (!this.memoryKey || !this.hand.scale && !card) return;
+    if (!this.memoryKey || (!this.hand.scale && !card)) return;
     const first = card ? [{ id: card.id, check: card.check }] : [];
-    sessionStorage.setItem(this.memoryKey, JSON.stringify({ played: this.played.slice(-UNDOS_KEPT_ON_RELOAD), first }));
+    sessionStorage.setItem(
+      this.memoryKey,
+      JSON.stringify({ played: this.played.slice(-UNDOS_KEPT_ON_RELOAD), first }),
+    );
   }
 
   #cardView(card) {
@@ -168,30 +237,30 @@ export class ReviewPanel {
       onSet: () => this.#set(),
     };
     const drawn = chart(card, scale, handlers);
-    const setButton = button("", { onclick: () => this.#set(), "aria-keyshortcuts": "Enter" }, "Set", keycap("↵"));
-    this.#picker = new Picker(scale, (value) => {
-      drawn.showPick(value);
-      setButton.classList.toggle("primary", value !== null);
+    const bar = actionBar(card, scale, {
+      ...handlers,
+      onDecide: (action) => this.#decide(action),
+      onStep: (direction) => this.#step(direction),
+      onPicked: drawn.showPick,
     });
+    this.#picker = bar.picker;
     this.stage.show(card);
-    this.warning = el("p.warning", { role: "alert" });
     this.#showWarning();
-    const action = (name, key, classes, ...label) =>
-      button(classes, { onclick: () => this.#decide(name), disabled: name === "accept" && blind, "aria-keyshortcuts": key },
-        icon(name), el("span.clip", {}, ...label), keycap(key));
-    const doubted = card.changes && (!card.guess || card.pWrong > 0.5);
-    const stepper = (direction, name) =>
-      button(".step", { onclick: () => this.#step(direction), "aria-label": direction < 0 ? "Lower" : "Higher" }, icon(name));
     return [
-      el("article.card", { "data-current-audit-id": card.id, "data-blind": String(blind) },
-        el(".stage-frame", {}, this.stage.node, this.warning),
-        el(".evidence", {}, verdict(card, blind), drawn.node, ladder(card, blind, handlers), relatives(card, handlers))),
-      el(".row.actions", {},
-        action("accept", "A", !blind && doubted ? ".wide.primary" : ".wide", "Accept", !blind && ` ${card.suggested.text}`),
-        action("reject", "K", !blind && !doubted ? ".wide.primary" : ".wide", `Keep ${card.given.text}`),
-        el(".setter", {}, stepper(-1, "left"), this.#picker.field, stepper(1, "right"), setButton),
-        action("exclude", "X", "", "Exclude"),
-        action("unsure", "U", "", "Unsure")),
+      el(
+        "article.card",
+        { "data-current-audit-id": card.id, "data-blind": String(blind) },
+        el(".stage-frame", {}, this.stage.node, this.#warning),
+        el(
+          ".evidence",
+          {},
+          verdict(card, blind),
+          drawn.node,
+          ladder(card, blind, handlers),
+          relatives(card, handlers),
+        ),
+      ),
+      bar.node,
     ];
   }
 
@@ -200,9 +269,19 @@ export class ReviewPanel {
     if (problem) return el(".blank", {}, el("h2", {}, "Waiting for the next images"), el("p", {}, problem));
     if (!finished) return el(".blank", { "aria-busy": "true" }, el("p", {}, "Fetching images…"));
     if (this.onClose) {
-      return el(".blank", {}, el("h2", {}, "That was the last of these"), button(".primary", { onclick: this.onClose }, "Back to the gallery"));
+      return el(
+        ".blank",
+        {},
+        el("h2", {}, "That was the last of these"),
+        button(".primary", { onclick: this.onClose }, "Back to the gallery"),
+      );
     }
-    return el(".blank", {}, el("h2", {}, "Every image has a decision"), el("p", {}, "Your corrected labels are ready to export."),
-      this.go && button(".primary", { onclick: () => this.go("export") }, "Go to Export"));
+    return el(
+      ".blank",
+      {},
+      el("h2", {}, "Every image has a decision"),
+      el("p", {}, "Your corrected labels are ready to export."),
+      this.go && button(".primary", { onclick: () => this.go("export") }, "Go to Export"),
+    );
   }
 }

@@ -8,10 +8,15 @@ const MOST_ZOOM = 12;
 export class Stage {
   #zoom = 1;
   #card = null;
+  #compared = null;
   #main = el(".stage-main");
   #beside = el(".stage-beside", { hidden: true });
   #name = el(".stage-name.clip");
-  #zoomButton = button(".stage-zoom", { onclick: () => this.toggleZoom(), title: "Zoom (Space)", "aria-label": "Zoom" }, icon("zoom"));
+  #zoomButton = button(
+    ".stage-zoom",
+    { onclick: () => this.toggleZoom(), title: "Zoom (Space)", "aria-label": "Zoom" },
+    icon("zoom"),
+  );
   node = el(".stage", {}, this.#main, this.#beside, this.#name, this.#zoomButton);
 
   constructor(pictures) {
@@ -26,7 +31,9 @@ export class Stage {
 
   show(card) {
     this.#card = card;
-    fill(this.#main, this.pictures.show(card, SIZES.card));
+    const cells = card.cells.map(([column, cell]) => [el("dt.eyebrow", {}, column), el("dd", {}, cell)]);
+    fill(this.#main, card.hasImage ? this.pictures.show(card, SIZES.card) : el("dl.cells", {}, cells));
+    this.#zoomButton.hidden = !card.hasImage;
     this.#name.title = this.#name.textContent = card.name;
     this.node.style.removeProperty("--focus");
     this.#setZoom(1);
@@ -39,14 +46,22 @@ export class Stage {
 
   /** Put a rung or a relative beside the image, or take it away with null. */
   compare(other) {
+    if (other === this.#compared) return;
+    this.#compared = other;
     this.#beside.hidden = !other;
-    fill(this.#beside, other && [this.pictures.show(other, SIZES.card), el(".stage-label.clip", {}, other.text)]);
+    fill(
+      this.#beside,
+      other && [this.pictures.show(other, SIZES.card), el(".stage-label.clip", {}, other.text)],
+    );
   }
 
   // The zoomed image follows the pointer, so looking around takes no dragging.
   #follow({ clientX, clientY }) {
     const { left, top, width, height } = this.#main.getBoundingClientRect();
-    this.node.style.setProperty("--focus", `${(100 * (clientX - left)) / width}% ${(100 * (clientY - top)) / height}%`);
+    this.node.style.setProperty(
+      "--focus",
+      `${(100 * (clientX - left)) / width}% ${(100 * (clientY - top)) / height}%`,
+    );
   }
 
   #setZoom(zoom) {
