@@ -63,7 +63,8 @@ def test_a_new_audit_from_browsing_through_questions_to_findings(server, page, t
 
 
 def test_a_round_survives_a_reload_can_be_cancelled_and_joins_the_map(toy, audit, visit):
-    audit.decide([Decision(row, "set", float(toy.truth[row])) for row in (0, 10, 20)])
+    suspects = np.flatnonzero(audit.snapshot().scores.flagged)[:3].tolist()
+    audit.decide([Decision(row, "set", float(toy.truth[row])) for row in suspects])
     page = visit(audit, "rounds")
     expect(page.get_by_text("3 new decisions")).to_be_visible()
     with JobSlot(audit.folder, "round").claim(on_cancel=lambda: None) as runner:
@@ -79,14 +80,12 @@ def test_a_round_survives_a_reload_can_be_cancelled_and_joins_the_map(toy, audit
         assert audit.rounds()[-1].revision == 3
 
         page.get_by_role("link", name="Map").click()
-        waiting = [
-            int((each.rows["flagged"] & (each.rows["action"] == "")).sum())
-            for each in map(audit.snapshot, (1, 2))
-        ]
-        assert waiting[0] != waiting[1]
-        expect(page.get_by_text(f"{waiting[1]} images", exact=True)).to_be_visible()
+        is_drawn_as = (
+            "([id, suspect]) => document.querySelector('.plot')?.points?.byId.get(id).suspect === suspect"
+        )
+        page.wait_for_function(is_drawn_as, arg=[suspects[0], 0])
         page.get_by_role("slider").press("ArrowLeft")
-        expect(page.get_by_text(f"{waiting[0]} images", exact=True)).to_be_visible()
+        page.wait_for_function(is_drawn_as, arg=[suspects[0], 1])
 
 
 def test_history_undoes_one_decision_or_all_from_a_point(audit, visit):
