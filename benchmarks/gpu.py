@@ -76,7 +76,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--case", default="utkface/gross", help="for the speed and the model")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
-    parser.add_argument("--weights", type=Path, help="a local weights file for DINOv2-S")
+    parser.add_argument("--weights", type=Path, help="a local DINOv2-S file, for the speed and the model")
     options = parser.parse_args()
     if not torch.cuda.is_available():
         parser.error("PyTorch sees no CUDA GPU on this machine")
@@ -102,16 +102,8 @@ def main() -> None:
         for figure, measured in section:
             print(f"| {figure} | {measured} |", flush=True)
     if "audit" in options.parts:
-        weights = ["--weights", str(options.weights.resolve())] if options.weights else []
-        command = [
-            sys.executable,
-            "-m",
-            "benchmarks.audit",
-            str(options.data.resolve()),
-            "--effort",
-            "thorough",
-        ]
-        subprocess.run([*command, *weights], cwd=ROOT, check=True)
+        audit = ["benchmarks.audit", str(options.data.resolve()), "--effort", "thorough"]
+        subprocess.run([sys.executable, "-m", *audit], cwd=ROOT, check=True)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ import argparse
 import multiprocessing
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -162,7 +162,7 @@ def main() -> None:
     parser.add_argument("--methods", nargs="+", default=[], help="with --fine-tune: only these rows")
     parser.add_argument("--weights", type=Path, help="a local weights file for the backbone")
     parser.add_argument("--cache", type=Path, default=Path(tempfile.gettempdir()) / "ordinal-audit-features")
-    parser.add_argument("--csv", type=Path, help="write every run's figures here")
+    parser.add_argument("--csv", type=Path, help="write every run's figures here, as they come")
     options = parser.parse_args()
 
     paper = options.fine_tune == "paper"
@@ -172,23 +172,26 @@ def main() -> None:
         ImageSet.read(at, options.cache, backbone) for at in folders if at.name in (options.sets or [at.name])
     ]
     damages = [damage for damage in DAMAGES if damage.name in (options.noise or [damage.name])]
-    trials = [
-        Trial(images, damage, seed) for images in sets for damage in damages for seed in range(options.seeds)
-    ]
+    seeds = range(options.seeds)
+    trials = [Trial(images, damage, seed) for seed in seeds for images in sets for damage in damages]
     if not trials:
         parser.error(
             f"nothing to run: {options.data} needs a folder with a clean.csv; check --sets and --noise"
         )
-    if options.fine_tune:
-        tuning = TuneSettings.paper() if paper else default_settings(pick_device())
-        rows = [row for trial in tqdm(trials) for row in fine_tuned(trial, backbone, tuning, options.methods)]
-    else:
-        with ProcessPoolExecutor(options.jobs, multiprocessing.get_context("spawn")) as pool:
-            rows = [row for part in tqdm(pool.map(on_features, trials), total=len(trials)) for row in part]
-    results = pd.DataFrame(rows)
-    if options.csv:
-        results.to_csv(options.csv, index=False)
-    print("\n".join(tables(results)))
+    rows: list[dict[str, object]] = []
+    with ProcessPoolExecutor(options.jobs, multiprocessing.get_context("spawn")) as pool:
+        if options.fine_tune:
+            tuning = TuneSettings.paper() if paper else default_settings(pick_device())
+            parts: Iterable[Iterable[dict[str, object]]] = (
+                fine_tuned(trial, backbone, tuning, options.methods) for trial in trials
+            )
+        else:
+            parts = pool.map(on_features, trials)
+        for part in tqdm(parts, total=len(trials)):
+            rows += part
+            if options.csv:
+                pd.DataFrame(rows).to_csv(options.csv, index=False)
+    print("\n".join(tables(pd.DataFrame(rows))))
 
 
 if __name__ == "__main__":
