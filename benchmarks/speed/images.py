@@ -119,7 +119,8 @@ def _encoding_rate(paths: list[str], backbone: Backbone, cache: Path) -> tuple[f
             marks.append((time.perf_counter(), done))
 
     features = encode_images(paths, backbone, cache, mark).features
-    return float(np.polyfit(*np.transpose(marks), 1)[0]), features
+    moments, counts = np.transpose(marks)
+    return float(np.polyfit(moments, counts, 1)[0]), features
 
 
 def _operations(pixels: int) -> float:

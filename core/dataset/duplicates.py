@@ -18,12 +18,12 @@ NO_COPY = -1
 
 LUMA_SIDE, CHROMA_SIDE = 16, 4
 FINGERPRINT_BYTES = LUMA_SIDE**2 + 2 * CHROMA_SIDE**2
-MAX_GREY_LEVELS = 2.5
-"""Root mean square between the fingerprints of copies. Re-encoding and resizing move them by 0.2 to 2."""
+MAX_GREY_LEVELS = 6.0
+"""The most that the fingerprints of copies differ, as a root mean square. Re-encoding moves them by 2."""
 
 CROWD = 32
 """A row's look-alikes reach as far as this many neighbours."""
-MAX_SHARE_OF_CROWD = 0.25
+MAX_SHARE_OF_CROWD = 0.3
 CHANCE_PAIRS_PER_ROW = 1e-4
 
 SKETCH_WIDTH = 128
@@ -107,11 +107,10 @@ def _near_pairs(points: np.ndarray, limit: float) -> tuple[np.ndarray, np.ndarra
     rng = np.random.default_rng(0)
     reach = np.minimum(_reach(points, rng, limit), limit).astype(np.float32) ** 2
     pairs = [np.empty((2, 0), int)]
-    for _ in range(SORTINGS if len(points) > BLOCK_ROWS else 1):
-        for rows, squared in _blocks(points, rng):
-            near = squared < np.minimum.outer(reach[rows], reach[rows])
-            linked = near.any(axis=1)
-            pairs.append(np.stack([rows[linked], rows[near[linked].argmax(axis=1)]]))
+    for rows, squared in _blocks(points, rng, SORTINGS):
+        near = squared < np.minimum.outer(reach[rows], reach[rows])
+        linked = near.any(axis=1)
+        pairs.append(np.stack([rows[linked], rows[near[linked].argmax(axis=1)]]))
     left, right = np.unique(np.concatenate(pairs, axis=1), axis=1)
     # Distances from dot products are rough for the closest pairs, so these are measured again.
     confirmed = np.square(points[left] - points[right]).sum(axis=1) < np.minimum(reach[left], reach[right])
@@ -123,28 +122,33 @@ def _reach(points: np.ndarray, rng: np.random.Generator, limit: float) -> np.nda
     if len(points) < 8:  # Too few to tell what chance looks like.
         return np.full(len(points), limit if np.isfinite(limit) else 0.0)
     half = min(CROWD, len(points) // 2) // 2
-    inner, outer = np.empty((2, len(points)))
-    for rows, squared in _blocks(points, rng):
-        nearest = np.sqrt(np.sort(squared, axis=1)[:, [half - 1, 2 * half - 1]].clip(np.finfo("f4").tiny))
-        inner[rows], outer[rows] = nearest.T
+    squared_radii = np.full((len(points), 2), np.inf)
+    # One sorting may part a point from its look-alikes, so the tightest of several counts.
+    for rows, squared in _blocks(points, rng, SORTINGS // 2):
+        squared_radii[rows] = np.minimum(squared_radii[rows], np.sort(squared)[:, [half - 1, 2 * half - 1]])
+    inner, outer = np.sqrt(squared_radii.clip(np.finfo("f4").tiny)).T
     # In d dimensions a ball holds radius ** d points, and from `inner` to `outer` their number doubles.
     inverse_dimension = np.median(np.log2(outer / inner))
     return outer * min((CHANCE_PAIRS_PER_ROW / (2 * half)) ** inverse_dimension, MAX_SHARE_OF_CROWD)
 
 
-def _blocks(points: np.ndarray, rng: np.random.Generator) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def _blocks(
+    points: np.ndarray, rng: np.random.Generator, sortings: int
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Blocks of similar rows, each with its squared distances (infinite on the diagonal).
 
     Sorting by which side of some random planes a point lies on puts near points in one block more
-    often than not, and each call draws new planes.
+    often than not, and each sorting draws new planes.
     """
-    planes = rng.normal(size=(points.shape[1], 32)).astype(np.float32)
-    order = np.argsort(np.packbits(points @ planes > 0, axis=1).view(">u4").ravel(), kind="stable")
-    for rows in np.array_split(order, -(-len(order) // BLOCK_ROWS)):
-        block = points[rows] - points[rows].mean(axis=0)
-        lengths = np.square(block).sum(axis=1)
-        squared = (-2 * block) @ block.T
-        squared += lengths
-        squared += lengths[:, None]
-        np.fill_diagonal(squared, np.inf)
-        yield rows, squared
+    for _ in range(sortings if len(points) > BLOCK_ROWS else 1):
+        planes = rng.normal(size=(points.shape[1], 32)).astype(np.float32)
+        order = np.argsort(np.packbits(points @ planes > 0, axis=1).view(">u4").ravel(), kind="stable")
+        for rows in np.array_split(order, -(-len(order) // BLOCK_ROWS)):
+            block = points[rows]
+            block -= block.mean(axis=0)
+            lengths = np.square(block).sum(axis=1)
+            squared = (-2 * block) @ block.T
+            squared += lengths
+            squared += lengths[:, None]
+            np.fill_diagonal(squared, np.inf)
+            yield rows, squared

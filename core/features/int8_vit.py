@@ -11,6 +11,7 @@ from functools import cache
 from typing import Any
 
 import torch
+from timm.layers import Mlp
 from timm.models import VisionTransformer
 from timm.models.vision_transformer import Block
 from torch import Tensor, nn
@@ -59,7 +60,7 @@ def _is_plain_vit(model: Any, pixels: int) -> bool:
             type(block) is Block
             and isinstance(block.norm1, nn.LayerNorm)
             and isinstance(getattr(block.attn, "qkv", None), nn.Linear)
-            and block.mlp.fc1.out_features == block.mlp.fc2.in_features
+            and type(block.mlp) is Mlp
             for block in model.blocks
         )
     )

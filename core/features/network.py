@@ -106,6 +106,7 @@ def pooled(model: Any, inputs: Tensor, backbone: Backbone) -> Tensor:
 def pooled_blocks(model: Any, inputs: Tensor, backbone: Backbone) -> list[Tensor]:
     """The same, as one (images, dim) tensor for each pooled block."""
     inputs = _at_accepted_size(model, inputs)
+    stages: Any
     if isinstance(model, (VisionTransformer, Eva)):
         stages = model.forward_intermediates(
             inputs,

@@ -45,7 +45,7 @@ def test_a_continuum_of_plain_pictures_is_not_chained_together():
 def test_copies_among_clustered_embeddings_in_any_order(dtype):
     rng = np.random.default_rng(0)
     originals = (
-        100 + 3 * rng.normal(size=(20, 200))[rng.integers(20, size=3000)] + rng.normal(size=(3000, 200))
+        100 + 10 * rng.normal(size=(20, 200))[rng.integers(20, size=3000)] + rng.normal(size=(3000, 200))
     )
     origins = np.r_[np.arange(3000), rng.integers(100, size=200)]
     vectors = originals[origins]
