@@ -2,7 +2,7 @@
 
 import re
 import string
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
 import streamlit as st
 from numpy.typing import ArrayLike
@@ -10,11 +10,9 @@ from numpy.typing import ArrayLike
 from audit_app import navigation, workspaces
 from core.audit import Audit
 from core.errors import AuditError
+from core.figures import style
 from core.review.subsets import remember
 from core.workspace.snapshot import Snapshot
-
-if TYPE_CHECKING:
-    from core.figures.style import Theme
 
 _PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
 # Streamlit finds addresses and :shortcodes: after it has undone escapes; a word joiner hides them.
@@ -70,21 +68,14 @@ def require_findings() -> tuple[Audit, Snapshot]:
     return audit, audit.snapshot(wait=False)
 
 
-def theme() -> "Theme":
+def theme() -> style.Theme:
     """The colours for figures, light or dark as the page is."""
-    from core.figures import style  # Plotly stays off the way to the first page.
-
     return style.DARK if st.context.theme.type == "dark" else style.LIGHT
 
 
 def api_url(audit: Audit) -> str:
     """Where a component finds the workspace: an image is at `{api_url}/image/{audit_id}?size=256`."""
     return f"/api/{workspaces.token(audit)}"
-
-
-def image_url(audit: Audit, audit_id: int, size: int = 256) -> str:
-    """An image's address, for `st.image` or an image column. `size` is its longer side at most."""
-    return f"http://{st.context.headers.get('host')}{api_url(audit)}/image/{audit_id}?size={size}"
 
 
 def open_gallery(audit_ids: ArrayLike, title: str) -> NoReturn:

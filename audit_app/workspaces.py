@@ -6,6 +6,8 @@ A tab keeps its workspace. A new or reloaded tab gets the one opened last, or th
 import hashlib
 import os
 import threading
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import streamlit as st
@@ -13,6 +15,7 @@ import streamlit as st
 from audit_app.server import WORKSPACE_VARIABLE
 from core.audit import Audit
 from core.errors import AuditError
+from core.workspace.store import Workspace
 
 _open: dict[Path, Audit] = {}
 _opening = threading.Lock()
@@ -33,7 +36,7 @@ def current() -> Audit | None:
 def switch_to(audit: Audit) -> None:
     """Make `audit` the workspace of this tab, and of tabs opened or reloaded from now on."""
     global _last_chosen
-    st.session_state["workspace"] = _last_chosen = audit.folder.resolve()
+    st.session_state["workspace"] = _last_chosen = audit.folder
     with _opening:
         _open[_last_chosen] = audit
 
@@ -47,7 +50,7 @@ def follow_link() -> None:
 
 def named_at_launch() -> Path | None:
     name = os.environ.get(WORKSPACE_VARIABLE)
-    return Path(name).resolve() if name else None
+    return Path(name).expanduser().resolve() if name else None
 
 
 def token(audit: Audit) -> str:
@@ -57,29 +60,30 @@ def token(audit: Audit) -> str:
 
 def by_token(wanted: str) -> Audit | None:
     """The workspace that a page was showing, even if the server has restarted since."""
-    known = [*_open, named_at_launch()]
-    if not any(folder and wanted.startswith(_folder_token(folder)) for folder in known):
-        known = [recent.folder.resolve() for recent in Audit.recent()]
-    for folder in known:
-        if folder and wanted.startswith(_folder_token(folder)):
-            try:
+    for folder in _known_folders():
+        if wanted.startswith(_folder_token(folder)):
+            with suppress(AuditError):
                 audit = _shared(folder)
-            except AuditError:
-                return None
-            return audit if token(audit) == wanted else None
+                return audit if token(audit) == wanted else None
     return None
 
 
+def _known_folders() -> Iterator[Path]:
+    yield from filter(None, [*_open, named_at_launch()])
+    yield from (recent.folder for recent in Audit.recent())
+
+
 def _folder_token(folder: Path) -> str:
-    return hashlib.sha256(os.fsencode(folder.resolve())).hexdigest()[:12]
+    return hashlib.sha256(os.fsencode(folder)).hexdigest()[:12]
 
 
 def _most_recent() -> Path | None:
-    return next((recent.folder.resolve() for recent in Audit.recent()), None)
+    return next((recent.folder for recent in Audit.recent()), None)
 
 
 def _shared(folder: Path) -> Audit:
+    uid = Workspace(folder).uid  # The folder may have been deleted and made anew while the app ran.
     with _opening:
-        if folder not in _open:
+        if folder not in _open or _open[folder].uid != uid:
             _open[folder] = Audit.open(folder)
         return _open[folder]

@@ -2,7 +2,6 @@
 import { button, el, fill, icon, whole } from "./dom.js";
 
 const NOTICE_MILLISECONDS = 9000;
-const MOST_NOTICES = 3;
 
 /** A decision in words: "Set to 34". */
 export function describe({ action, text, bulk }) {
@@ -44,11 +43,14 @@ export class Notices {
       action && button("", { onclick: () => (close(), action.run()) }, action.label),
       button(".quiet", { onclick: close, "aria-label": "Dismiss" }, icon("close")),
     );
+    this.clearPassing();
     this.node.append(notice);
-    const passing = this.node.querySelectorAll(".notice:not([data-lasting])");
-    if (passing.length > MOST_NOTICES) passing[0].remove();
     if (!lasting) setTimeout(close, NOTICE_MILLISECONDS);
     return notice;
+  }
+
+  clearPassing() {
+    this.node.querySelector(".notice:not([data-lasting])")?.remove();
   }
 
   /** Report what can't be saved, what was refused, and what replaced someone else's decision. */
@@ -59,7 +61,7 @@ export class Notices {
       if (outbox.problem === problem) return;
       problem = outbox.problem;
       problemNotice?.remove();
-      const kept = "Your decisions are kept in this browser until they are saved.";
+      const kept = "This browser keeps your decisions meanwhile.";
       if (problem) problemNotice = this.show(`${problem} ${kept}`, { lasting: true });
     };
     const onSaved = ({ detail }) => {

@@ -11,6 +11,9 @@ from core.review.search import undecided
 from core.workspace.records import Action, Receipt
 from core.workspace.snapshot import Snapshot
 
+USUAL_CONFIDENCE = 0.8
+"""Where the slider of a bulk accept starts."""
+
 
 @dataclass(frozen=True)
 class BulkPlan:

@@ -15,7 +15,7 @@ from core.findings.inputs import Ints
 from core.findings.scores import Scores
 from core.review import subsets
 from core.review.axis import describe_scale
-from core.review.bulk import BulkPlan, apply_bulk, plan_bulk
+from core.review.bulk import USUAL_CONFIDENCE, BulkPlan, apply_bulk, plan_bulk
 from core.review.cards import cards, trusted_examples
 from core.review.ladder import Examples
 from core.review.saving import save
@@ -147,7 +147,11 @@ class Desk:
 
     def _options(self, message: Json) -> Json:
         snapshot = self._snapshot()
-        return {"scale": describe_scale(snapshot.scale, snapshot.scores), "columns": list(snapshot.table)}
+        return {
+            "scale": describe_scale(snapshot.scale, snapshot.scores),
+            "columns": list(snapshot.table),
+            "confidence": USUAL_CONFIDENCE,
+        }
 
     def _find(self, message: Json) -> Json:
         """Fix the matching images and their order under a name, so that deciding on one moves no other."""

@@ -10,6 +10,7 @@ import pandas as pd
 
 from core.errors import AuditError
 from core.findings.inputs import Bools, Floats, Ints
+from core.findings.map_selection import undecided_suspects
 from core.review.offers import offered_labels
 from core.review.tiles import file_names
 from core.workspace.records import ACTIONS
@@ -155,7 +156,7 @@ def _shown(rows: pd.DataFrame, show: str) -> Bools:
         case "all":
             return np.ones(len(rows), bool)
         case "suspects":
-            return rows["flagged"].to_numpy() & undecided(rows)
+            return undecided_suspects(rows)
         case "undecided":
             return undecided(rows)
         case "decided":

@@ -2,13 +2,16 @@
 
 import io
 import json
+import shutil
 from http.client import HTTPConnection
 
 import pytest
 from PIL import Image
 
 from audit_app import workspaces
+from core import Audit
 
+DECISION = json.dumps({"operations": [{"id": "1", "auditId": 0, "action": "exclude", "session": ""}]})
 SOCKET = {
     "Connection": "Upgrade",
     "Upgrade": "websocket",
@@ -38,7 +41,6 @@ def test_it_listens_on_loopback_and_sends_no_statistics(server, visit, audit):
 
 def test_foreign_hosts_and_other_sites_are_refused(ask, server, sample_audit):
     api = f"/api/{workspaces.token(sample_audit)}"
-    decision = json.dumps({"operations": [{"id": "1", "auditId": 0, "action": "exclude", "session": ""}]})
     strangers = [
         {"Host": f"rebound.invalid:{server.port}"},
         {"Host": "localhost.rebound.invalid"},
@@ -50,13 +52,13 @@ def test_foreign_hosts_and_other_sites_are_refused(ask, server, sample_audit):
     for headers in strangers:
         assert ask("/", headers)[0] == 403
         assert ask(f"{api}/image/0", headers)[0] == 403
-        assert ask(f"{api}/save", headers, decision)[0] == 403
+        assert ask(f"{api}/save", headers, DECISION)[0] == 403
         assert ask("/_stcore/stream", headers | SOCKET)[0] == 403
     assert sample_audit.revision == 0
 
     assert ask("/", {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Mode": "navigate"})[0] == 200
     assert ask("/_stcore/stream", {"Origin": server.url} | SOCKET)[0] == 101
-    assert ask(f"{api}/save", {"Origin": server.url}, decision)[0] == 200
+    assert ask(f"{api}/save", {"Origin": server.url}, DECISION)[0] == 200
     assert sample_audit.revision == 1
 
 
@@ -69,3 +71,14 @@ def test_only_the_data_sets_images_are_served(ask, sample_audit):
     assert ask(f"{api}/image/0?size=large")[0] == 400
     for path in (f"{api}/image/-1", f"{api}/image/..%2Fworkspace.sqlite", "/app/static/workspace.sqlite"):
         assert not ask(path)[1].startswith((b"\xff\xd8", b"SQLite"))
+
+
+def test_an_old_tab_cannot_write_to_a_new_workspace_in_the_same_folder(ask, toy):
+    old = f"/api/{workspaces.token(Audit.open(toy.workspace))}"
+    assert ask(f"{old}/status", body="{}")[0] == 200
+    shutil.rmtree(toy.workspace)
+    new = toy.create()
+    assert ask(f"{old}/save", body=DECISION)[0] == 404
+    assert new.revision == 0
+    assert ask(f"/api/{workspaces.token(new)}/save", body=DECISION)[0] == 200
+    assert new.revision == 1

@@ -4,6 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
+from core import Decision
 from tests.browser.reviewer import CARD, Reviewer, standing, wait_until_saved
 from tests.browser.server import Server, wait_until
 
@@ -101,12 +102,14 @@ def test_undo_walks_back_even_after_a_reload(page, visit, sample_audit):
 
 
 def test_ten_keys_a_second_through_a_reload_a_restart_and_a_new_round(page, sample_audit, tmp_path):
+    earlier = [(audit_id, "reject") for audit_id in range(50)]
+    sample_audit.decide([Decision(*decision) for decision in earlier])
     server = Server(tmp_path, ["-w", str(sample_audit.folder)])
     try:
         reviewer = Reviewer(page)
         page.goto(f"{server.url}/review")
         page.locator(CARD).wait_for()
-        sample_audit.start_round()
+        page.get_by_role("button", name="Retrain now").click()
         reviewer.hammer("akxu" * 3)
         page.route("**/save", lambda route: route.abort())
         reviewer.hammer("ka")
@@ -122,6 +125,7 @@ def test_ten_keys_a_second_through_a_reload_a_restart_and_a_new_round(page, samp
             lambda: reviewer.hammer("k") or len(sample_audit.rounds()) == 2 or len(reviewer.meant) > 200
         )
         wait_until(lambda: len(sample_audit.rounds()) == 2, "the second round")
+        expect(page.get_by_text("Round running")).to_have_count(0)
         reviewer.hammer("akxu" * 2)
         page.wait_for_load_state("networkidle")
         server.kill()
@@ -134,7 +138,7 @@ def test_ten_keys_a_second_through_a_reload_a_restart_and_a_new_round(page, samp
         wait_until_saved(page)
     finally:
         server.kill()
-    assert standing(sample_audit) == reviewer.meant
+    assert standing(sample_audit) == earlier + reviewer.meant
     assert len({audit_id for audit_id, _ in reviewer.meant}) == len(reviewer.meant)
 
 

@@ -4,7 +4,6 @@ import { Picker } from "../picker.js";
 import { SIZES } from "../pictures.js";
 import { ACTION_NAMES, labelChange } from "./tile.js";
 
-const FIRST_CONFIDENCE = 80;
 const TITLES = {
   accept: "Accept suggestions in bulk",
   reject: "Keep the given labels in bulk",
@@ -17,7 +16,7 @@ const roughly = (number) => (number < 9.95 ? number.toFixed(1) : whole(number));
 
 /** `chosen` names the images as Desk takes them. `onApplied({ batch, count })` follows a confirmed plan. */
 export function openBulk(
-  { node, transport, outbox, pictures, scale },
+  { node, transport, outbox, pictures, scale, usualConfidence },
   { action, chosen, byConfidence, onApplied },
 ) {
   let plan = null;
@@ -26,7 +25,7 @@ export function openBulk(
     type: "range",
     min: 30,
     max: 99,
-    value: FIRST_CONFIDENCE,
+    value: Math.round(100 * usualConfidence),
     "aria-label": "Confidence",
     oninput: preview,
   });

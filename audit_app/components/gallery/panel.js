@@ -137,8 +137,9 @@ export class GalleryPanel {
 
   async #start() {
     try {
-      const { scale, columns } = await this.transport.call("options", {});
+      const { scale, columns, confidence } = await this.transport.call("options", {});
       this.scale = new Scale(scale);
+      this.usualConfidence = confidence;
       const saved = JSON.parse(sessionStorage.getItem(this.memoryKey)) ?? {
         show: this.subset ? "all" : "suspects",
       };

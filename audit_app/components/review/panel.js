@@ -129,6 +129,7 @@ export class ReviewPanel {
     };
     const decision = { action, ...labels[action] };
     const id = this.outbox.decide(card, action, action === "set" ? decision.text : null);
+    this.#notices.clearPassing();
     this.played.push({ id, card, decision });
     this.hand.advance();
   }
