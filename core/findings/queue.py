@@ -12,11 +12,20 @@ CHECK_EVERY_WHEN_DRY = 3
 BANDS = 8
 BAND_EVERY = 60
 """Each band of given labels gets at least one review in this many, so rare ranks are not starved."""
-HAND_WEIGHT = 0.25
+HAND_WEIGHT = 0.5
+LOOK_AHEAD = 20
+WORTH_A_LOOK = 0.2
+"""Reviewing stops paying when fewer of the likeliest suspects than this are expected to be wrong."""
+
+
+def best_hit_rate(p_wrong: Floats) -> float:
+    """The expected share of wrong labels among the LOOK_AHEAD likeliest."""
+    likeliest = min(LOOK_AHEAD, len(p_wrong))
+    return float(np.partition(p_wrong, -likeliest)[-likeliest:].mean())
 
 
 def review_value(scores: Scores) -> Floats:
-    """The error that a review should remove: mostly what the suggestion would leave, partly all of it.
+    """The error that a review should remove: all of it, or what the suggestion would leave, by halves.
 
     The first reviews go to the plainest errors, since nobody trusts suggestions before seeing some.
     """
@@ -51,7 +60,7 @@ def next_reviews(scores: Scores, reviews: Reviews, n: int) -> tuple[Ints, Bools]
 
     drawn = _smallest(waiting, lottery, n // CHECK_EVERY_WHEN_DRY + 1)
     checks = int((lottery[looked_at] < lottery[drawn[0]]).sum())
-    dry = scores.p_wrong[lists[0][0]] < 0.2 and checks < ENOUGH_CHECKS
+    dry = checks < ENOUGH_CHECKS and best_hit_rate(scores.p_wrong[waiting]) < WORTH_A_LOOK
     every = CHECK_EVERY_WHEN_DRY if dry else CHECK_EVERY
     ahead = np.arange(len(drawn))
     # Suspects' turns leave room for the checks. Overdue checks take at most every third turn.

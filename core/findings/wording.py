@@ -8,11 +8,11 @@ import numpy as np
 from core.dataset.scale import Scale
 from core.findings.estimate import ENOUGH_CHECKS, ErrorsLeft
 from core.findings.inputs import Reviews, Verdict
+from core.findings.queue import LOOK_AHEAD, WORTH_A_LOOK, best_hit_rate
 from core.findings.scores import Noise, Scores
 
-WORTH_A_LOOK = 0.2
-"""Reviewing stops paying when fewer of the next suspects than this are expected to be wrong."""
-LOOK_AHEAD = 20
+SURE = 0.8
+"""The chance of being right at which a suggestion is worth accepting unseen."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,8 @@ def left_summary(left: ErrorsLeft) -> str:
 
 def advice(scores: Scores, reviews: Reviews, verified_since_round: int) -> Advice:
     """The one next step."""
-    waiting = scores.p_wrong[(reviews.verdict == Verdict.NONE) & np.isfinite(scores.p_wrong)]
+    undecided = (reviews.verdict == Verdict.NONE) & np.isfinite(scores.p_wrong)
+    waiting = scores.p_wrong[undecided]
     if not len(waiting):
         return Advice("stop", "Every image has a decision. Export your corrected labels.")
     if not scores.informative:
@@ -65,16 +66,21 @@ def advice(scores: Scores, reviews: Reviews, verified_since_round: int) -> Advic
             "These images hardly predict their labels, so nothing is flagged. Check that the right columns "
             "were read, or try a higher effort. Random checks can still measure the share of wrong labels.",
         )
-    hit_rate = float(np.partition(-waiting, min(LOOK_AHEAD, len(waiting)) - 1)[:LOOK_AHEAD].mean()) * -1
+    hit_rate = best_hit_rate(waiting)
+    sure = int(
+        (undecided & (scores.suggested != scores.given) & (scores.p_suggested_wrong <= 1 - SURE)).sum()
+    )
+    in_bulk = ""
+    if sure >= LOOK_AHEAD and scores.noise.verified >= ENOUGH_CHECKS:
+        in_bulk = f" {sure:,} suggestions are at least {SURE:.0%} sure, and can be accepted in bulk."
     if verified_since_round >= max(50, 0.02 * len(waiting)):
         return Advice(
             "retrain",
             f"Start the next round, so that it learns from your {verified_since_round:,} new decisions.",
         )
     if hit_rate >= WORTH_A_LOOK:
-        return Advice(
-            "review", f"Go on reviewing: about {hit_rate:.0%} of the likeliest suspects left should be wrong."
-        )
+        text = f"Go on reviewing: about {hit_rate:.0%} of the likeliest suspects left should be wrong."
+        return Advice("review", text + in_bulk)
     if not scores.left.settled:
         missing = ENOUGH_CHECKS - scores.left.random_checks
         return Advice(
@@ -82,9 +88,8 @@ def advice(scores: Scores, reviews: Reviews, verified_since_round: int) -> Advic
             f"Few clear suspects remain. Go on for {missing} more random checks, which the queue mixes in, "
             "to learn how many wrong labels the model can't see.",
         )
-    return Advice(
-        "stop", f"You can stop: only about {hit_rate:.0%} of the likeliest suspects left should be wrong."
-    )
+    text = f"You can stop: only about {hit_rate:.0%} of the likeliest suspects left should be wrong."
+    return Advice("stop", text + in_bulk)
 
 
 def _short(size: float) -> str:

@@ -6,7 +6,8 @@ import numpy as np
 
 from core.findings.inputs import Floats
 
-WEIGHTS = {"probe": 0.7, "sol": 0.15, "cassor": 0.15, "tuned": 1.0}
+TUNED = "tuned"
+WEIGHTS = {"probe": 0.7, "sol": 0.15, "cassor": 0.15, TUNED: 1.0}
 
 
 def blend(sources: Mapping[str, Floats]) -> Floats:

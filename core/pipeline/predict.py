@@ -12,8 +12,7 @@ from core.errors import AuditError
 from core.features.embeddings import vector_problems
 from core.features.encode import encode_images
 from core.findings.scores import Scores
-from core.pipeline import tuning
-from core.pipeline.blend import blend
+from core.pipeline.blend import TUNED, blend
 from core.pipeline.frozen import FrozenModel
 from core.pipeline.result import RoundResult
 from core.pipeline.settings import Settings
@@ -39,8 +38,10 @@ class Predictor:
         problems = np.array(encoded.problems, dtype=object)
         usable = [str(path) for path, problem in zip(paths, problems, strict=True) if not problem]
         extra = {}
-        if usable and tuning.SOURCE in RoundResult.load(self.round_folder).source_names:
-            extra[tuning.SOURCE] = tuning.tuned_predictions(self.workspace, self.settings, usable, progress)
+        if usable and TUNED in RoundResult.load(self.round_folder).source_names:
+            from core.pipeline.tuning import tuned_predictions
+
+            extra[TUNED] = tuned_predictions(self.workspace, self.settings, usable, progress)
         return self._table(encoded.features, problems, extra)
 
     def of_vectors(self, vectors: np.ndarray) -> pd.DataFrame:

@@ -10,8 +10,7 @@ import torch
 from core.errors import AuditError
 from core.features.devices import pick_device
 from core.limits import MIN_IMAGES
-from core.pipeline import tuning
-from core.pipeline.blend import blend
+from core.pipeline.blend import TUNED, blend
 from core.pipeline.folds import assign_folds, draw_lottery, linked_units
 from core.pipeline.frozen import frozen_evidence
 from core.pipeline.looking import Looked, look_at
@@ -81,8 +80,10 @@ def _judge(inputs: RoundInput, looked: Looked, effort: Effort, progress: Progres
     )
     sources, trained = frozen.sources, frozen.trained
     if effort == "thorough":
-        tuned = tuning.tuned_evidence(inputs, rows, looked.digests[usable], labels, folds.networks, progress)
-        sources = sources | {tuning.SOURCE: tuned}
+        from core.pipeline.tuning import tuned_evidence  # It imports timm, which takes seconds.
+
+        tuned = tuned_evidence(inputs, rows, looked.digests[usable], labels, folds.networks, progress)
+        sources = sources | {TUNED: tuned}
 
     result = RoundResult(
         centre=scale.from_rank(blend(sources)),

@@ -15,7 +15,6 @@ from core.training.labels import Labels
 from core.training.tuned import TunedModel
 from core.training.tuning_settings import TuneSettings
 
-SOURCE = "tuned"
 FOLDER = "tuning"
 """One for all rounds, since each continues from the last one's weights."""
 
