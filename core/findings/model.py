@@ -40,7 +40,7 @@ class Hypothesis:
 HYPOTHESES = (
     Hypothesis(prior=0.4, near=0.01, miss=1.0),
     Hypothesis(prior=0.2, near=0.25, miss=1.2, bias_sd=0.5),
-    Hypothesis(prior=0.15, near=0.97, miss=0.5, bias_sd=0.3),
+    Hypothesis(prior=0.15, near=0.97, miss=0.5, bias_sd=0.6),
     Hypothesis(prior=0.25, near=0.97, miss=0.85),
 )
 
