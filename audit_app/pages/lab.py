@@ -14,3 +14,5 @@ with controls:
 with stage:
     lab_controls.view_switch()
     lab_views.show(lab_controls.race_of(lesson), lesson, point)
+    if lesson.view in ("embedding", "refined"):
+        lab_controls.method_switch()

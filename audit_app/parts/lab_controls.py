@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
 
+import numpy as np
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
@@ -12,9 +13,9 @@ from audit_app.parts import draft
 from audit_app.parts.file_picker import path_field
 from core.dataset.dataset import Dataset
 from core.errors import Question
-from core.lab.lesson import CHOICES, PRESETS, RANGES, Lesson
+from core.lab.lesson import PRESETS, RANGES, Lesson
 from core.lab.material import Material, audit_material, dataset_material, sample_material
-from core.lab.race import RACERS, Race
+from core.lab.race import Race
 from core.progress import Progress
 
 DATA = {
@@ -31,6 +32,7 @@ VIEWS = {
     "selection": "CASSOR's selection",
     "refined": "Refined labels",
 }
+SHOWN = {"sol": "SOL alone", "both": "SOL on CASSOR's selection"}
 NOISES = {
     "kappa": (
         "Gaussian noise, κ",
@@ -51,6 +53,7 @@ NOISES = {
     ),
 }
 FIELDS = asdict(Lesson())
+AUTO = "auto"
 
 
 def current_lesson() -> Lesson:
@@ -58,7 +61,8 @@ def current_lesson() -> Lesson:
     if any(f"lab_{name}" not in st.session_state for name in FIELDS):
         query = {name: text for name, text in st.query_params.items() if name in FIELDS}
         _set_controls(Lesson.from_query(query) if query else next(iter(PRESETS.values())).lesson)
-    lesson = Lesson(**{name: st.session_state[f"lab_{name}"] for name in FIELDS})
+    controls = {name: st.session_state[f"lab_{name}"] for name in FIELDS}
+    lesson = Lesson(**{name: value for name, value in controls.items() if value != AUTO})
     others = {name: text for name, text in st.query_params.items() if name not in FIELDS}
     if st.query_params.to_dict() != others | lesson.to_query():
         st.query_params.from_dict(others | lesson.to_query())
@@ -76,29 +80,36 @@ def presets(lesson: Lesson) -> str:
 
 def choices() -> None:
     with st.container(gap="xxsmall"):
-        st.selectbox("Images", list(DATA), format_func=DATA.get, key="lab_data", label_visibility="collapsed")
+        st.selectbox(
+            "Images", list(DATA), format_func=DATA.__getitem__, key="lab_data", label_visibility="collapsed"
+        )
         st.space("xxsmall")
         for name, (label, form, meaning) in NOISES.items():
             st.slider(label, *RANGES[name], step=0.05, format=form, help=meaning, key=f"lab_{name}")
-        meaning = "How many ranks SOL expects a label to be off. At 0 it trusts every label."
-        st.slider("SOL's noise width, σ", *RANGES["sigma"], step=0.25, help=meaning, key="lab_sigma")
-        with st.popover("More", width="stretch"):
-            st.radio(
-                "Embedding and refined labels of",
-                CHOICES["shown"],
-                format_func=RACERS.get,
-                key="lab_shown",
-                horizontal=True,
-            )
-            st.slider("Epochs (passes over the images)", *RANGES["epochs"], step=10, key="lab_epochs")
-            st.number_input("Seed of the noise and the training", *RANGES["seed"], key="lab_seed")
+        _sigma_slider()
+        # Not in a popover: a closed one misses what a preset sets, and then sends its old values back.
+        with st.container(horizontal=True, wrap=False, gap="xsmall"):
+            st.number_input("Epochs", *RANGES["epochs"], step=10, key="lab_epochs")
+            st.number_input("Seed", *RANGES["seed"], key="lab_seed")
+
+
+def method_switch() -> None:
+    st.radio(
+        "Method on show",
+        list(SHOWN),
+        format_func=SHOWN.__getitem__,
+        key="lab_shown",
+        horizontal=True,
+        label_visibility="collapsed",
+        persist_state="session",
+    )
 
 
 def view_switch() -> None:
     st.segmented_control(
         "View",
         list(VIEWS),
-        format_func=VIEWS.get,
+        format_func=VIEWS.__getitem__,
         key="lab_view",
         required=True,
         width="stretch",
@@ -117,8 +128,21 @@ def race_of(lesson: Lesson) -> Race:
     return race
 
 
+def _sigma_slider() -> None:
+    low, high = RANGES["sigma"]
+    from_the_url = {st.session_state["lab_sigma"]} - {AUTO}
+    st.select_slider(
+        "SOL's noise width, σ",
+        [AUTO, *sorted({*np.arange(low, high + 0.1, 0.25).tolist(), *from_the_url})],
+        help="How many ranks SOL expects a label to be off. At 0 it trusts each; auto suits the scale.",
+        key="lab_sigma",
+    )
+
+
 def _set_controls(lesson: Lesson) -> None:
-    st.session_state.update({f"lab_{name}": value for name, value in asdict(lesson).items()})
+    st.session_state.update(
+        {f"lab_{name}": AUTO if value is None else value for name, value in asdict(lesson).items()}
+    )
 
 
 def _take_preset() -> None:

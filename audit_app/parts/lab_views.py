@@ -14,7 +14,6 @@ from core.lab.lesson import Lesson
 from core.lab.race import Race
 
 REDRAW_SECONDS = 0.35
-WHOSE = {"sol": "SOL", "both": "SOL, trained on CASSOR's selection,"}
 
 
 def show(race: Race, lesson: Lesson, point: str) -> None:
@@ -85,8 +84,7 @@ def _embedding(race: Race, method: str) -> None:
     if race.epochs:
         _reading(
             readings.embedding_reading(race, method),
-            f"The embedding is where {WHOSE[method]} places each image. "
-            "A centroid is the mean place of one label's images.",
+            "SOL gives each image a place; a centroid is the mean place of a label's images.",
         )
 
 
@@ -105,11 +103,10 @@ def _weights(race: Race) -> None:
 def _selection(race: Race) -> None:
     if not race.epochs:
         return
-    titles = {False: "One threshold for all classes", True: "CASSOR: a share of each class"}
-    for column, (class_aware, title) in zip(st.columns(2, gap="medium"), titles.items(), strict=True):
+    for column, class_aware in zip(st.columns(2, gap="medium"), (False, True), strict=True):
         with column:
             figure = figures.selection_figure(race, class_aware, ui.theme())
-            chart(figure.update_layout(title_text=title), title, f"lab_selection_{class_aware}")
+            chart(figure, figure.layout.title.text, f"lab_selection_{class_aware}")
     _reading(
         readings.selection_reading(race),
         "After a warm-up on everything, each trains on the half of the labels that it fits best.",
@@ -133,7 +130,7 @@ def _refined(race: Race, method: str) -> None:
         _pictures("**Failures**", readings.refined_pictures(race, False, method), "None.")
     _reading(
         readings.refined_reading(race, method),
-        f"After each epoch, {WHOSE[method]} nudges each rank's worst-fitting labels toward its estimate.",
+        "After each epoch, SOL nudges each rank's worst-fitting labels toward its estimate.",
     )
 
 

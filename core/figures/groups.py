@@ -42,7 +42,7 @@ def flag_rates(table: pd.DataFrame, theme: Theme = LIGHT) -> go.Figure:
 def suggestion_directions(table: pd.DataFrame, theme: Theme = LIGHT) -> go.Figure:
     """The share of each group's labels that is moved down (to the left) and up (to the right)."""
     figure = _by_group(table, theme, "Share of labels moved")
-    reach = 1.25 * max((table[["raised", "lowered"]].max(axis=1) / table["images"]).max(), 0.01)
+    reach = 1.5 * max((table[["raised", "lowered"]].max(axis=1) / table["images"]).max(), 0.01)
     for column, name, sign, colour in (
         ("lowered", "Moved down", -1, theme.ordered[1]),
         ("raised", "Moved up", 1, theme.ordered[-3]),
@@ -55,6 +55,7 @@ def suggestion_directions(table: pd.DataFrame, theme: Theme = LIGHT) -> go.Figur
             marker={"color": colour},
             text=[f"{each:.1%}" for each in share],
             textposition="outside",
+            cliponaxis=False,
             hovertext=escape_all(table["group"]),
             customdata=table[column],
             hovertemplate=f"%{{hovertext}}<br>{name}: %{{customdata:,d}}<extra></extra>",

@@ -14,20 +14,18 @@ def embedding_figure(race: Race, method: str = "sol", theme: Theme = LIGHT) -> g
     right_places, wrong_places, centroids = _places(race, len(race.epochs), method)
     wrong = scale.differs(race.given, race.truth)
     figure = large_figure(theme)
-    for name, chosen, (x, y), look in (
-        ("Label about right", ~wrong, right_places, {"size": 9, "opacity": 0.75}),
-        (
-            "Label wrong",
-            wrong,
-            wrong_places,
-            {"size": 11, "symbol": "diamond", "line": {"color": theme.text, "width": 1}},
-        ),
+    looks: dict[str, dict[str, object]] = {
+        "Label about right": {"size": 9, "opacity": 0.75},
+        "Label wrong": {"size": 11, "symbol": "diamond", "line": {"color": theme.text, "width": 1}},
+    }
+    for chosen, (x, y), look in zip(
+        (~wrong, wrong), (right_places, wrong_places), looks.values(), strict=True
     ):
         pairs = zip(race.truth[chosen], race.given[chosen], strict=True)
         figure.add_scatter(
             x=x,
             y=y,
-            name=name,
+            showlegend=False,
             mode="markers",
             marker={**look, "color": race.truth[chosen], "coloraxis": "coloraxis"},
             hoverinfo="text",
@@ -44,6 +42,10 @@ def embedding_figure(race: Race, method: str = "sol", theme: Theme = LIGHT) -> g
         marker={"size": 8},
         hoverinfo="skip",
     )
+    for name, look in looks.items():  # Plotly would draw a many-coloured trace's key in black.
+        figure.add_scatter(
+            x=[None], y=[None], name=name, mode="markers", marker=look | {"color": theme.neutral}
+        )
     bar = {"title": {"text": "True label", "side": "right"}, "thickness": 14, "outlinewidth": 0}
     heights = np.concatenate(
         [y for epoch in range(len(race.epochs)) for _, y in _places(race, epoch + 1, method)]

@@ -65,7 +65,7 @@ def memorising_figure(race: Race, theme: Theme = LIGHT) -> go.Figure:
     return figure
 
 
-def weights_figure(scale: Scale, sigma: float, theme: Theme = LIGHT) -> go.Figure:
+def weights_figure(scale: Scale, sigma: float | None, theme: Theme = LIGHT) -> go.Figure:
     """SOL's α for an image labelled mid-scale: which centroids attract it, and which repel it (eq. 10)."""
     labels, weights, chances = sol_weights(scale, sigma)
     figure = large_figure(theme, "Centroid's label", "Weight α")
@@ -94,6 +94,7 @@ def weights_figure(scale: Scale, sigma: float, theme: Theme = LIGHT) -> go.Figur
 def selection_figure(race: Race, class_aware: bool, theme: Theme = LIGHT) -> go.Figure:
     """The share of each class that the latest epoch trained on, split into right and wrong labels."""
     table = selection_table(race, "cassor" if class_aware else ONE_THRESHOLD)
+    title = "CASSOR: a share of each class" if class_aware else "One threshold for all classes"
     figure = large_figure(theme, "Given label", "Share trained on")
     for column, name, colour in (("right", "Right labels", theme.suggested), ("wrong", "Wrong", theme.given)):
         figure.add_bar(
@@ -104,6 +105,8 @@ def selection_figure(race: Race, class_aware: bool, theme: Theme = LIGHT) -> go.
             hovertemplate="%{customdata[0]} of %{customdata[1]} images<extra></extra>",
         )
     return figure.update_layout(
+        title={"text": title, "font": {"size": 17, "weight": 600}, "y": 0.98, "yanchor": "top"},
+        margin={"t": 68},
         barmode="stack",
         legend={"traceorder": "normal"},
         xaxis=named_ticks([name.replace(" to ", "–") for name in table.index]),

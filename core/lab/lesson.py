@@ -46,8 +46,8 @@ class Lesson:
     """The share labelled by a rater who reads too high."""
     fives: float = 0.0
     """The share rounded to a multiple of five."""
-    sigma: float = 1.0
-    """The noise that SOL assumes, in ranks."""
+    sigma: float | None = None
+    """The noise that SOL assumes, in ranks. None suits it to the scale, as an audit does."""
     epochs: int = 40
     seed: int = 0
 
@@ -112,11 +112,11 @@ PRESETS = {
         "When every label is a little off, modelling the noise (SOL) beats dropping labels (CASSOR).",
     ),
     "Sorting": Preset(
-        Lesson(view="embedding", shown="both", gross=0.15, epochs=20),
+        Lesson(view="embedding", shown="both", gross=0.15, sigma=1.0, epochs=20),
         "The images line up in order, and most wrongly labelled ones land near their true rank.",
     ),
     "Starved classes": Preset(
-        Lesson(data="stages", view="selection", rho=0.4, sigma=0.5),
+        Lesson(data="stages", view="selection", rho=0.4),
         "One loss threshold starves the hard classes; CASSOR gives every class its share.",
     ),
     "Refining": Preset(

@@ -92,7 +92,10 @@ def _encoded_part(
         encoded = encode_images(list(map(str, files)), settings.frozen_backbone(), cache_dir, progress)
         features, usable, contents = encoded.features, np.array(encoded.problems) == "", encoded.digests
     return _material(
-        part.assign(file=files, content=contents)[usable], features[usable], dataset.scale, len(rows)
+        part.assign(file=np.array(files), content=contents)[usable],
+        features[usable],
+        dataset.scale,
+        len(rows),
     )
 
 

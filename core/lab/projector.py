@@ -12,7 +12,7 @@ TYPE_SIZE = 16
 def large_figure(theme: Theme, x_title: str = "", y_title: str = "") -> go.Figure:
     figure = new_figure(theme, x_title=x_title, y_title=y_title, height=HEIGHT)
     large = {"size": TYPE_SIZE, "color": theme.text}
-    axis = {"tickfont": large, "title": {"font": large}}
+    axis = {"tickfont": large, "ticklabelstandoff": 5, "title": {"font": large}}
     return figure.update_layout(font=large, xaxis=axis, yaxis=axis, margin={"t": 36})
 
 

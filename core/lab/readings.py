@@ -45,13 +45,13 @@ def selection_table(race: Race, method: str) -> pd.DataFrame:
     return images.groupby(classes.index(race.given)).sum().rename(index=dict(enumerate(classes.names)))
 
 
-def sol_weights(scale: Scale, sigma: float) -> tuple[Values, Values, Values]:
+def sol_weights(scale: Scale, sigma: float | None) -> tuple[Values, Values, Values]:
     """For an image labelled mid-scale, each centroid's label, weight α and chance of being the true one."""
     import torch
 
     from core.methods import sol
 
-    middle = torch.tensor(float(scale.n_ranks // 2))
+    middle, sigma = torch.tensor(float(scale.n_ranks // 2)), _width(scale, sigma)
     return (
         scale.from_rank(np.arange(scale.n_ranks)),
         sol.attraction_weights(middle, sigma, scale.n_ranks).numpy(),
@@ -93,27 +93,29 @@ def embedding_reading(race: Race, method: str = "sol") -> str:
     )
 
 
-def weights_reading(scale: Scale, sigma: float) -> str:
+def weights_reading(scale: Scale, sigma: float | None) -> str:
+    sigma = _width(scale, sigma)
     labels, weights, _ = sol_weights(scale, sigma)
     low, middle, high = (scale.show(label) for label in np.quantile(labels[weights > 0], [0, 0.5, 1]))
     pulled = f"the centroid of {low} alone" if low == high else f"the centroids from {low} to {high}"
-    return f"With σ = {sigma:g}, an image labelled {middle} is pulled to {pulled}, and pushed from the next."
+    return (
+        f"With σ = {sigma:.3g}, an image labelled {middle} is pulled to {pulled}, and pushed from the next."
+    )
 
 
 def selection_reading(race: Race) -> str:
+    wrong = race.material.scale.differs(race.given, race.truth)
+    if race.selected("cassor").all():
+        return f"Warming up on every label, of which {wrong.mean():.0%} are wrong."
+
     def spread(method: str) -> str:
         table = selection_table(race, method)
-        kept = table["right"] + table["wrong"]
-        shares = kept / table["images"]
-        return (
-            f"{shares.min():.0%} to {shares.max():.0%} of a class "
-            f"({table['wrong'].sum() / kept.sum():.0%} of them wrong)"
-        )
+        shares = (table["right"] + table["wrong"]) / table["images"]
+        return f"{shares.min():.0%} to {shares.max():.0%}"
 
-    wrong = race.material.scale.differs(race.given, race.truth).mean()
     return (
-        f"One threshold trains on {spread(ONE_THRESHOLD)}, CASSOR on {spread('cassor')}. "
-        f"Of all labels, {wrong:.0%} are wrong."
+        f"One threshold trains on {spread(ONE_THRESHOLD)} of a class, CASSOR on {spread('cassor')}. "
+        f"Wrong labels: {wrong.mean():.0%} of all, {wrong[race.selected('cassor')].mean():.0%} of CASSOR's."
     )
 
 
@@ -124,6 +126,12 @@ def refined_reading(race: Race, method: str = "sol") -> str:
     if np.isnan(removed):
         return f"{text}: there was no error to remove."
     return f"{text}, which {'removes' if removed >= 0 else 'adds'} {abs(removed):.0%} of the label error."
+
+
+def _width(scale: Scale, sigma: float | None) -> float:
+    from core.methods.sol import noise_width
+
+    return noise_width(scale.n_ranks) if sigma is None else sigma
 
 
 def _gains(race: Race, refined: Values) -> Values:

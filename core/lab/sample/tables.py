@@ -15,7 +15,7 @@ def paint_table(x: Field, y: Field, rng: np.random.Generator) -> Field:
     """A random surface over the pixel grid `x`, `y`, which runs from -1 to 1."""
     surfaces = (_wood, _gingham, _paper, _marble, _tiles)
     table = surfaces[rng.choice(len(surfaces), p=(0.27, 0.13, 0.3, 0.17, 0.13))](x, y, rng)
-    table = np.rot90(table, rng.integers(4))
+    table = np.rot90(table, int(rng.integers(4)))
     return _with_plate(table, x, y, rng) if rng.random() < 0.25 else table
 
 
