@@ -12,7 +12,7 @@ from core.audit import Audit
 from core.workspace.records import Decision
 
 REPEATS = 3
-REVIEWED = 50
+REVIEWED = 20
 
 
 def on_images(bench: Bench) -> Iterator[Row]:
