@@ -11,8 +11,9 @@ const TYPING_FIELDS =
 export function listenForKeys(target, signal, handle) {
   function onKey(event) {
     const focused = event.composedPath()[0];
-    const presses =
-      focused.matches?.("button:focus-visible, a:focus-visible") && [" ", "Enter"].includes(event.key);
+    // A dialog that has just closed keeps the focus on its button for a moment.
+    const onButton = focused.matches?.(":is(button, a):focus-visible:not(dialog:not([open]) *)");
+    const presses = onButton && [" ", "Enter"].includes(event.key);
     if (event.altKey || event.isComposing || presses || focused.matches?.(TYPING_FIELDS)) return;
     if (event.repeat && /^(.|Enter)$/.test(event.key)) return void event.preventDefault();
     const foreignLetter = /^Key/.test(event.code) && /^[^\x00-\x7f]$/.test(event.key);
