@@ -11,7 +11,7 @@ import streamlit as st
 import sample_data
 from audit_app import navigation, ui
 from audit_app.parts.file_picker import path_field
-from audit_app.parts.notices import caveats
+from audit_app.parts.notices import caveats, sure_suggestions
 from audit_app.parts.words import counted
 from core.dataset.source import Source
 from core.errors import AuditError
@@ -81,6 +81,7 @@ st.markdown(
     f"Of {overview.images:,} images, **{overview.changed:,} relabelled** and **{overview.excluded:,} "
     f"excluded**. {counted(overview.flagged, 'suspect')} without a decision will keep the given label."
 )
+sure_suggestions(snapshot)
 if overview.conflicts:
     st.warning(
         f"{counted(overview.conflicts, 'decision')} in conflict with the label file will not be applied."

@@ -12,7 +12,7 @@ from core.errors import AuditError
 
 LINES_A_PAGE = 25
 WORDING = {
-    "accept": "Accepted the suggestion: {given} → {label}",
+    "accept": "Accepted: {given} → {label}",
     "set": "Set the label: {given} → {label}",
     "reject": "Kept the given label, {given}",
     "exclude": "Excluded",

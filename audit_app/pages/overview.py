@@ -5,6 +5,7 @@ import streamlit as st
 from audit_app import navigation, ui
 from audit_app.parts.charts import chart
 from audit_app.parts.files_changed import conflicts, moved_files
+from audit_app.parts.notices import sure_suggestions
 from audit_app.parts.polling import rerun_when
 from audit_app.parts.round_progress import round_progress
 from audit_app.parts.self_check import self_check
@@ -102,5 +103,6 @@ with learned_column.container(border=True, height="stretch", gap="xsmall"):
 with check_column.container(border=True, height="stretch", gap="xsmall"):
     self_check(audit)
 footer(snapshot)
+sure_suggestions(snapshot)
 if snapshot.scored_revision < snapshot.revision:
     rerun_when(lambda: audit.snapshot(wait=False).scored_revision > snapshot.scored_revision, every=0.5)

@@ -49,7 +49,7 @@ def copy_line(audit: Audit, snapshot: Snapshot, copy_set: pd.Series, by_split: b
         kept = rows.index[rows["action"] != "exclude"].tolist()
         actions = [
             Action(f"Use {scale.show(value)}", {"label": kept, "value": value}, "Give every copy this label")
-            for value in rows["value"].dropna().unique().tolist()
+            for value in rows["label"][kept].dropna().unique().tolist()
         ]
     looks = np.nanmean(snapshot.result.centre[ids])
     return Line(
