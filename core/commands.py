@@ -153,7 +153,7 @@ def _standing(audit: Audit) -> list[str]:
     snapshot = audit.snapshot()
     overview = snapshot.overview
     lines = [
-        f"{_counted(overview.images, 'image')}: {overview.flagged:,} flagged and waiting, "
+        f"{_counted(overview.images, 'image')}: {_counted(overview.suspects, 'suspect')} waiting, "
         f"{overview.reviewed:,} reviewed, {overview.changed:,} changed, {overview.excluded:,} excluded."
     ]
     if overview.set_aside:

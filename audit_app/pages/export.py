@@ -79,7 +79,7 @@ overview, source = snapshot.overview, snapshot.source
 
 st.markdown(
     f"Of {overview.images:,} images, **{overview.changed:,} relabelled** and **{overview.excluded:,} "
-    f"excluded**. {counted(overview.flagged, 'suspect')} without a decision will keep the given label."
+    f"excluded**. {counted(overview.suspects, 'suspect')} without a decision will keep the given label."
 )
 sure_suggestions(snapshot)
 if overview.conflicts:

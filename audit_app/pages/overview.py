@@ -45,7 +45,7 @@ def figures(snapshot: Snapshot) -> None:
     others = {"in bulk": overview.bulk, "excluded": overview.excluded, "unsure": overview.unsure}
     besides = ", ".join(f"{count:,} {name}" for name, count in others.items() if count)
     tiles = [
-        ("Suspects waiting", f"{overview.flagged:,}", f"of {counted(overview.images, 'image')}"),
+        ("Suspects waiting", f"{overview.suspects:,}", f"of {counted(overview.images, 'image')}"),
         ("Reviewed", f"{overview.reviewed:,}", f"{overview.reviewed / overview.images:.1%} of the set"),
         ("Labels changed", f"{overview.changed:,}", besides or "only ever by you"),
         ("Recent hit rate", hit_rate, hits if overview.recent_reviews else "after your first reviews"),

@@ -19,8 +19,8 @@ from core.pipeline.settings import Effort
 from core.workspace.rounds import StoredRound
 
 CHANGES = {
-    "newly flagged": "Not suspect before, and now probably wrong.",
-    "no longer flagged": "Suspect before, and now probably right.",
+    "newly flagged": "Probably right before, and now probably wrong.",
+    "no longer flagged": "Probably wrong before, and now probably right.",
     "new suggestion": "The suggestion moved by the tolerance or more.",
 }
 

@@ -5,7 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.findings.inputs import Floats, Verdict
-from core.findings.model import APPEARANCE, HYPOTHESES, N_PARAMETERS, SLIP, Hypothesis, Model, logistic
+from core.findings.model import (
+    APPEARANCE,
+    HYPOTHESES,
+    N_PARAMETERS,
+    SLIP,
+    UNRELATED,
+    Hypothesis,
+    Model,
+    logistic,
+)
 from core.findings.observations import Binned, Rows, allowed_truths
 
 EVIDENCE_BINS = 32
@@ -28,6 +37,11 @@ class Fit:
     theta: Floats
     covariance: Floats
     weight: float
+
+    def with_fewer_unrelated(self, standard_errors: float) -> Floats:
+        """The likeliest parameters if the share of unrelated labels is lower than fitted."""
+        along = self.covariance[UNRELATED]
+        return self.theta - standard_errors * along / np.sqrt(along[UNRELATED])
 
 
 class Likelihood:

@@ -106,9 +106,9 @@ class Model:
         """The mean and precision matrix of a Gaussian prior on the parameters."""
         mean, sd = np.zeros(N_PARAMETERS), np.ones(N_PARAMETERS)
         mean[_WIDTH] = np.log(1 - min(hypothesis.near * hypothesis.miss**2, 0.7)) / 2 - 0.2
-        mean[_TAIL], sd[_TAIL] = 2.0, 0.7
+        mean[_TAIL], sd[_TAIL] = 2.2, 0.6
         mean[NEAR], sd[NEAR] = _logit(hypothesis.near), 0.7
-        mean[UNRELATED], sd[UNRELATED] = _logit(0.04 / MOST_UNRELATED), 1.3
+        mean[UNRELATED], sd[UNRELATED] = _logit(0.08 / MOST_UNRELATED), 1.3
         mean[MISS], sd[MISS] = np.log(hypothesis.miss), 0.15 if hypothesis.near > 0.5 else 0.3
         if self.vote_sds.any():
             mean[MISS] = 0

@@ -17,6 +17,7 @@ FIT_CELLS = 48
 SCORE_CELLS = 128
 SCORE_BINS = 256
 LEAST_SKILL = 0.25
+SUSPECT_FROM = 0.3
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,11 @@ class Scores:
     @property
     def flagged(self) -> np.ndarray:
         return (self.p_wrong > 0.5) & self.informative
+
+    @property
+    def suspect(self) -> np.ndarray:
+        """Worth a look. Before any review few labels may be *probably* wrong, though many are doubtful."""
+        return (self.p_wrong >= SUSPECT_FROM) & self.informative
 
     def from_evidence(self, centres: Floats) -> Floats:
         """The low end, median and high end of a 90% interval for images with no label: (images, 3)."""

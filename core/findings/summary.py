@@ -13,8 +13,10 @@ from core.findings.posterior import Posterior, quantile_cell, shortest_interval
 
 PLAUSIBLE = 0.03
 """A change is suggested only if it helps under every hypothesis that has at least this weight."""
-CLEAR_GAIN = 0.1
+CLEAR_GAIN = 0.3
 """The share of a label's expected error that a change must remove. It shrinks as labels are verified."""
+SCEPTICISM = 1.5
+"""It must also help if unrelated labels are this many standard errors rarer."""
 LOOKS_LEVELS = (0.05, 0.1, 0.5, 0.9, 0.95)
 
 
@@ -49,8 +51,9 @@ def summarise(
     median = quantile_cell(cumulative, 0.5)
     candidate = scale.snap(truths[median])
     helps = (median != own_cell) & may_suggest
-    clear_gain = CLEAR_GAIN / (1 + n_verified / 20)
-    for each in posteriors:
+    clear_gain = CLEAR_GAIN / (1 + n_verified / 5)
+    sceptic = Posterior.of(model, plausible[0].with_fewer_unrelated(SCEPTICISM), cells)
+    for each in (*posteriors, sceptic):
         before = each.expected_error(grid, label, label)
         helps &= each.expected_error(grid, label, candidate) < (1 - clear_gain) * before
     best = np.where(helps, candidate, label)

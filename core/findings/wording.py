@@ -8,11 +8,8 @@ import numpy as np
 from core.dataset.scale import Scale
 from core.findings.estimate import ENOUGH_CHECKS, ErrorsLeft
 from core.findings.inputs import Reviews, Verdict
-from core.findings.queue import LOOK_AHEAD, WORTH_A_LOOK, best_hit_rate
+from core.findings.queue import WORTH_A_LOOK, best_hit_rate
 from core.findings.scores import Noise, Scores
-
-SURE = 0.8
-"""The chance of being right at which a suggestion is worth accepting unseen."""
 
 
 @dataclass(frozen=True)
@@ -67,12 +64,6 @@ def advice(scores: Scores, reviews: Reviews, verified_since_round: int) -> Advic
             "were read, or try a higher effort. Random checks can still measure the share of wrong labels.",
         )
     hit_rate = best_hit_rate(waiting)
-    sure = int(
-        (undecided & (scores.suggested != scores.given) & (scores.p_suggested_wrong <= 1 - SURE)).sum()
-    )
-    in_bulk = ""
-    if sure >= LOOK_AHEAD and scores.noise.verified >= ENOUGH_CHECKS:
-        in_bulk = f" {sure:,} suggestions are at least {SURE:.0%} sure, and can be accepted in bulk."
     if verified_since_round >= max(50, 0.02 * len(waiting)):
         return Advice(
             "retrain",
@@ -80,7 +71,7 @@ def advice(scores: Scores, reviews: Reviews, verified_since_round: int) -> Advic
         )
     if hit_rate >= WORTH_A_LOOK:
         text = f"Go on reviewing: about {hit_rate:.0%} of the likeliest suspects left should be wrong."
-        return Advice("review", text + in_bulk)
+        return Advice("review", text)
     if not scores.left.settled:
         missing = ENOUGH_CHECKS - scores.left.random_checks
         return Advice(
@@ -89,7 +80,7 @@ def advice(scores: Scores, reviews: Reviews, verified_since_round: int) -> Advic
             "to learn how many wrong labels the model can't see.",
         )
     text = f"You can stop: only about {hit_rate:.0%} of the likeliest suspects left should be wrong."
-    return Advice("stop", text + in_bulk)
+    return Advice("stop", text)
 
 
 def _short(size: float) -> str:

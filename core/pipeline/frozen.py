@@ -19,7 +19,7 @@ from core.training.settings import TrainSettings
 
 HEAD_COMPONENTS = 256
 APPEARANCE_COMPONENTS = 40
-MOST_PROBE_ROWS = 60_000
+MOST_PROBE_ROWS = 40_000
 PROBE_FILE = "probe.safetensors"
 HEADS_FILE = "heads.safetensors"
 STAGE = "Comparing images"

@@ -6,6 +6,7 @@ fold themselves, so no label reaches its own evidence by way of its neighbours.
 """
 
 from dataclasses import dataclass
+from functools import reduce
 from itertools import combinations
 
 import numpy as np
@@ -37,14 +38,14 @@ class Probe:
 def fit_probe(components: Floats, ranks: Floats, folds: Ints, n_folds: int, penalty: float) -> Probe:
     """Shapes: components (rows, inputs), roughly centred; ranks and folds (rows,)."""
     members = [np.flatnonzero(folds == fold) for fold in range(n_folds)]
-    # A constant input, too large to be shrunk, carries the mean that differs from fold to fold.
-    components = np.column_stack([components, np.ones(len(ranks), np.float32)])
-    grams = [components[rows].T @ components[rows] for rows in members]
-    whole = np.sum(grams, axis=0) + np.float32(penalty) * np.eye(components.shape[1], dtype=np.float32)
+    # The constant input carries the mean, which differs with the folds left out.
+    inputs = [np.column_stack([components[rows], np.ones(len(rows), np.float32)]) for rows in members]
+    grams = [part.T @ part for part in inputs]
+    whole = reduce(np.add, grams) + np.float32(penalty) * np.eye(len(grams[0]), dtype=np.float32)
     targets = [_targets(ranks, ranks[folds != fold]) for fold in range(n_folds)]
     means = [target[folds != fold].mean(0) for fold, target in enumerate(targets)]
     centred = np.hstack([target - mean for target, mean in zip(targets, means, strict=True)], dtype="f4")
-    moments = np.stack([components[rows].T @ centred[rows] for rows in members])
+    moments = np.stack([part.T @ centred[rows] for part, rows in zip(inputs, members, strict=True)])
 
     def solved(*left_out: int) -> Floats:
         """The weights for every fold's targets, (inputs, folds, outputs), from the other folds' rows."""
@@ -59,7 +60,7 @@ def fit_probe(components: Floats, ranks: Floats, folds: Ints, n_folds: int, pena
     for pair in combinations(range(n_folds), 2):
         weights = solved(*pair)
         for outer, held in (pair, pair[::-1]):
-            inner[outer, members[held]] = components[members[held]] @ weights[:, outer] + means[outer]
+            inner[outer, members[held]] = inputs[held] @ weights[:, outer] + means[outer]
     recombination = [
         _recombination(inner[fold, folds != fold], ranks[folds != fold]) for fold in range(n_folds)
     ]

@@ -11,9 +11,6 @@ import numpy as np
 from core.findings.inputs import Floats
 from core.workspace.snapshot import Snapshot
 
-WORTH_A_GUESS = 0.25
-"""The least probability of being wrong at which a guess is offered."""
-
 _known: WeakKeyDictionary[Snapshot, Floats] = WeakKeyDictionary()
 
 
@@ -26,7 +23,7 @@ def offered_labels(snapshot: Snapshot) -> Floats:
 
 def _with_guesses(snapshot: Snapshot) -> Floats:
     scores, scale = snapshot.scores, snapshot.scale
-    doubtful = (scores.suggested == scores.given) & (scores.p_wrong >= WORTH_A_GUESS) & scores.informative
+    doubtful = (scores.suggested == scores.given) & scores.suspect
     ids = np.flatnonzero(doubtful)
     # Rows of one cell share their distribution, so one row stands for each.
     _, first, cell = np.unique(scores.cell_of_row[ids], return_index=True, return_inverse=True)

@@ -27,7 +27,7 @@ class Query:
     """Which images to show, and in what order. An empty field doesn't filter."""
 
     show: str = "suspects"
-    """all, suspects (flagged and undecided), undecided, decided, changed, bulk, conflict, or an action."""
+    """all, suspects (undecided ones), undecided, decided, changed, bulk, conflict, or an action."""
     given_from: float | None = None
     given_to: float | None = None
     direction: str = ""

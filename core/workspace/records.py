@@ -106,6 +106,8 @@ class Overview:
     set_aside: int
     flagged: int
     """Probably wrong and not yet decided."""
+    suspects: int
+    """Worth a look and not yet decided; the flagged are among them."""
     reviewed: int
     """Looked at by a person, whatever she decided."""
     verified: int

@@ -69,7 +69,7 @@ class Snapshot:
         Beside the columns of `Dataset.rows`: `audit_id`; `action` (empty if none), `entry` (its place in the
         log, or 0), `bulk`, `verified`; `label` (after decisions) and `changed`; `conflict` (the label file
         changed under the decision) and `decided_on` (the given label at the time); `p_wrong`, `low`, `high`,
-        `suggested` and `flagged`.
+        `suggested`, `flagged` (probably wrong) and `suspect` (worth a look).
         """
         decided, scores = self.decided, self.scores
         return self.dataset.rows.assign(
@@ -88,6 +88,7 @@ class Snapshot:
             high=scores.high,
             suggested=scores.suggested,
             flagged=scores.flagged,
+            suspect=scores.suspect,
         )
 
     @cached_property
@@ -101,6 +102,7 @@ class Snapshot:
             images=int(present.sum()),
             set_aside=int(((problems != "") & (problems != NOT_YET_AUDITED)).sum()),
             flagged=int((self.scores.flagged & (verdict == Verdict.NONE)).sum()),
+            suspects=int((self.scores.suspect & (verdict == Verdict.NONE)).sum()),
             reviewed=int((~table["bulk"] & ~table["conflict"] & present[table.index]).sum()),
             verified=int((self.reviews.verified & present).sum()),
             changed=int((self._changed & present).sum()),

@@ -10,7 +10,7 @@ from core.dataset.scale import Scale
 from core.review.cards import cards, trusted_examples
 from core.review.desk import Desk
 from core.review.ladder import RUNGS, Examples, rungs_between
-from core.review.offers import WORTH_A_GUESS, offered_labels
+from core.review.offers import offered_labels
 
 SCALES = [
     Scale.of_values([0, 1]),
@@ -78,7 +78,7 @@ def test_a_card_lists_its_copies_and_its_group(toy):
 def test_a_guess_is_offered_only_for_a_doubtful_label_without_a_suggestion(sample_audit):
     snapshot = sample_audit.snapshot()
     scores, offered = snapshot.scores, offered_labels(snapshot)
-    guessed = (scores.suggested == scores.given) & (scores.p_wrong >= WORTH_A_GUESS)
+    guessed = (scores.suggested == scores.given) & scores.suspect
     assert guessed.any() and (offered[~guessed] == scores.suggested[~guessed]).all()
     for row in np.flatnonzero(guessed):
         values, (chances,) = scores.distribution(np.array([row]))
