@@ -94,14 +94,17 @@ def choices() -> None:
 
 
 def method_switch() -> None:
+    # A hidden widget misses what a preset sets and brings its old value back, so each preset gets a new one.
+    shown, key = st.session_state["lab_shown"], f"lab_shown/{st.session_state['lab_resets']}"
     st.radio(
         "Method on show",
         list(SHOWN),
+        index=list(SHOWN).index(shown),
         format_func=SHOWN.__getitem__,
-        key="lab_shown",
+        key=key,
+        on_change=lambda: st.session_state.update(lab_shown=st.session_state[key]),
         horizontal=True,
         label_visibility="collapsed",
-        persist_state="session",
     )
 
 
@@ -140,6 +143,7 @@ def _sigma_slider() -> None:
 
 
 def _set_controls(lesson: Lesson) -> None:
+    st.session_state["lab_resets"] = st.session_state.get("lab_resets", 0) + 1
     st.session_state.update(
         {f"lab_{name}": AUTO if value is None else value for name, value in asdict(lesson).items()}
     )

@@ -13,7 +13,7 @@ from core.lab import embedding, figures, readings
 from core.lab.lesson import Lesson
 from core.lab.race import Race
 
-REDRAW_SECONDS = 0.35
+REDRAW_SECONDS = 0.5
 
 
 def show(race: Race, lesson: Lesson, point: str) -> None:
