@@ -1,6 +1,7 @@
 """The map against plain UMAP, on a round's own embedding."""
 
 import time
+import warnings
 from collections.abc import Iterator
 
 import numpy as np
@@ -19,6 +20,7 @@ TRUST_MARGIN = 0.005
 def against_plain_umap(bench: Bench) -> Iterator[Row]:
     from umap import UMAP
 
+    warnings.filterwarnings("ignore", "compatibility_layout", FutureWarning)
     result = bench.on_a_tenth_of_the_rows.audit.snapshot().result
     embedding, centroids = np.array(result.embedding), np.array(result.centroids)
     UMAP().fit_transform(embedding[:WARM_UP_ROWS])

@@ -12,6 +12,7 @@ from safetensors.numpy import load_file, save_file
 
 from core.features.backbone import Backbone
 from core.features.shelf import KEY_BYTES, Shelf, key_of, pack_keys, unpack_keys
+from core.limits import MAX_IMAGE_BYTES
 from core.progress import Progress, silent
 
 RECIPE = 2
@@ -38,7 +39,7 @@ def _stamp(path: Path) -> tuple[bytes, bool]:
         status = path.stat()
     except (OSError, ValueError):
         return NO_DIGEST, False
-    if not stat.S_ISREG(status.st_mode):
+    if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_IMAGE_BYTES:
         return NO_DIGEST, False
     key = key_of(f"{path.absolute()}|{status.st_size}|{status.st_mtime_ns}|{status.st_ctime_ns}")
     return key, abs(time.time() - status.st_mtime) > SETTLED_SECONDS

@@ -1,7 +1,7 @@
 """The map: a round's embedding and centroids in two dimensions.
 
-UMAP is imported only when it runs. Its first run on a machine compiles for most of a minute; numba
-then keeps the result beside the package, or in the user's cache folder if that is read-only.
+UMAP is imported only when it runs. Its first run on a machine compiles for about a minute, and numba
+keeps the result.
 """
 
 import warnings
@@ -100,6 +100,7 @@ def _umap(vectors: np.ndarray, start: np.ndarray, seed: int) -> np.ndarray:
             init=start,
             precomputed_knn=_nearest(vectors, vectors, slack=0),
             force_approximation_algorithm=True,
+            compatibility_layout=False,
             random_state=seed,
         ).fit_transform(vectors)
 

@@ -13,6 +13,7 @@ import torch
 from core.features import cache, encode, workers
 from core.features.encode import encode_images, open_cache
 from core.features.encoder import Encoder
+from core.limits import MAX_IMAGE_BYTES
 
 SCRIPT = """
 import os, signal, sys
@@ -116,6 +117,13 @@ def test_unusable_files_are_set_aside_with_their_reasons(tiny, pictures, tmp_pat
         assert word in problem if word else not problem
     assert encoded.features.any(axis=1).tolist() == encoded.fingerprints.any(axis=1).tolist()
     assert np.flatnonzero(encoded.features.any(axis=1)).tolist() == [2]
+
+
+def test_a_file_past_the_size_limit_is_not_read(tiny, pictures, tmp_path):
+    os.truncate(pictures[0], MAX_IMAGE_BYTES + 1)
+    encoded = encode_images(pictures[:1], tiny, tmp_path / "cache")
+    assert encoded.digests == [""]
+    assert "the limit" in encoded.problems[0]
 
 
 def test_no_usable_file_needs_no_model(tiny, tmp_path, encoded_counts):
