@@ -44,7 +44,8 @@ class Outbox extends EventTarget {
   decide(shown, action, label = null) {
     const value = action === "accept" ? shown.suggested.exact : label;
     const suggestion = shown.blind ? null : shown.suggested?.exact;
-    return this.#add({ auditId: shown.id, action, value, shown: suggestion, seenRevision: shown.revision });
+    const seen = { shown: suggestion, given: shown.given.exact, seenRevision: shown.revision };
+    return this.#add({ auditId: shown.id, action, value, ...seen });
   }
 
   /** Take back a decision, named by `{ target }` (its id here) or `{ entry }` (its number in the log). */

@@ -44,12 +44,13 @@ def figures(snapshot: Snapshot) -> None:
     hits = f"{overview.recent_hits} of your last {overview.recent_reviews} were wrong"
     others = {"in bulk": overview.bulk, "excluded": overview.excluded, "unsure": overview.unsure}
     besides = ", ".join(f"{count:,} {name}" for name, count in others.items() if count)
+    estimate = f"≈ {left.estimate:,.0f}", f"90% interval {left.low:,.0f} to {left.high:,.0f}"
     tiles = [
         ("Suspects waiting", f"{overview.suspects:,}", f"of {counted(overview.images, 'image')}"),
         ("Reviewed", f"{overview.reviewed:,}", f"{overview.reviewed / overview.images:.1%} of the set"),
         ("Labels changed", f"{overview.changed:,}", besides or "only ever by you"),
         ("Recent hit rate", hit_rate, hits if overview.recent_reviews else "after your first reviews"),
-        ("Wrong labels left", f"≈ {left.estimate:,.0f}", f"90% interval {left.low:,.0f} to {left.high:,.0f}"),
+        ("Wrong labels left", *(estimate if left.known else ("–", "after some random checks"))),
     ]
     for column, (title, value, note) in zip(st.columns(len(tiles)), tiles, strict=True):
         with column.container(border=True, gap=None, height="stretch"):

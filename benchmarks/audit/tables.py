@@ -27,7 +27,10 @@ def main_tables(ours: pd.DataFrame, peer: pd.DataFrame) -> Iterator[str]:
     noisy = ours.index[ours["reviewed"].notna()]
     clean = ours.index.difference(noisy, sort=False)
     versus: dict[str, pd.Series] = {}
-    for figure, title, show in (("reviewed", "Error removed", percent), ("precision", "Precision", number)):
+    for figure, title, show in (
+        ("reviewed", "Error removed", percent),
+        ("precision", "Average precision", number),
+    ):
         ratios = (ours[figure] / peer[figure])[noisy]
         ratios["geometric mean"] = geometric_mean(ratios)
         versus |= {title: show(ours[figure]), f"{title}: cleanlab": show(peer[figure])}
@@ -66,7 +69,7 @@ def source_table(runs: pd.DataFrame) -> str:
     by_evidence = runs.groupby("evidence", sort=False)
     table = {
         "Error removed": percent(by_evidence["reviewed"].agg(geometric_mean), 1),
-        "Precision": by_evidence["precision"].agg(geometric_mean).map("{:.3f}".format),
+        "Average precision": by_evidence["precision"].agg(geometric_mean).map("{:.3f}".format),
     }
     return markdown(pd.DataFrame(table), "Evidence (geometric mean over cases)")
 

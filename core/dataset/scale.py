@@ -111,7 +111,7 @@ class Scale:
 
     def show(self, value: float) -> str:
         """A value rounded for a sentence or an axis: 5.93 rather than 5.925925925925926."""
-        return self.format(value if self.words else round(float(value), self._decimals(most_digits=2)))
+        return self.format(value if self.words else round(float(value), self._shown_decimals))
 
     def describe(self) -> str:
         return f"from {self.show(self.low)} to {self.show(self.high)}"
@@ -122,6 +122,12 @@ class Scale:
     @classmethod
     def from_dict(cls, saved: Mapping[str, Any]) -> Self:
         return cls(**{**saved, "codes": tuple(saved["codes"]), "words": tuple(saved["words"])})
+
+    @property
+    def _shown_decimals(self) -> int:
+        """Those of the step, or of a code that needs more, as 0.5 and 1.5 do."""
+        of_codes = (len(_plain(float(f"{code:.3g}")).partition(".")[2]) for code in self.codes)
+        return max(self._decimals(most_digits=2), min(max(of_codes, default=0), 2))
 
     def _nearest_code(self, values: Floats) -> NDArray[np.intp]:
         codes = np.array(self.codes)

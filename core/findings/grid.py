@@ -49,7 +49,7 @@ class Grid:
             codes = Cells(np.array(scale.codes, dtype=float))
             off_code = np.abs(scale.snap(set_values) - set_values) > 1e-6 * span
             # One stray value must not turn grades into a continuum.
-            if off_code.sum() > 0.03 * len(set_values):
+            if off_code.sum() > max(1, 0.03 * len(set_values)):
                 return cls(even, codes, scale.tolerance, span / 1000)
             return cls(codes, codes, scale.tolerance, 0)
         steps = round(span / scale.step)

@@ -29,6 +29,8 @@ class Given:
     value: Floats
     label_sd: Floats | None = None
     """The standard error of a consensus of votes; NaN or None where labels are not votes."""
+    original: Floats | None = None
+    """The labels as they were when decided on. In a corrected file, only these show the noise."""
 
 
 class Verdict(IntEnum):

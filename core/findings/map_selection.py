@@ -9,7 +9,7 @@ MAX_OTHERS = 25_000
 
 def undecided_suspects(rows: pd.DataFrame) -> np.ndarray:
     """Which of a snapshot's rows are suspect and still wait for an answer."""
-    return rows["suspect"].to_numpy() & ((rows["action"] == "") | rows["conflict"]).to_numpy()
+    return (rows["suspect"] & rows["undecided"]).to_numpy()
 
 
 def points_to_draw(points: np.ndarray, p_wrong: np.ndarray, suspect: np.ndarray) -> np.ndarray:

@@ -28,7 +28,7 @@ class Rows:
         label_sd = np.zeros(len(audited)) if given.label_sd is None else np.nan_to_num(given.label_sd)
         return cls(
             evidence.centre[audited],
-            given.value[audited],
+            (given.value if given.original is None else given.original)[audited],
             label_sd[audited],
             Reviews(reviews.verdict[audited], reviews.value[audited]),
             evidence.lottery[audited],

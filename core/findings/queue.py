@@ -46,6 +46,9 @@ def next_reviews(scores: Scores, reviews: Reviews, n: int) -> tuple[Ints, Bools]
     if not len(waiting) or n <= 0:
         return np.zeros(0, int), np.zeros(0, bool)
     lottery = scores.lottery
+    if not scores.informative:  # Nothing singles out a suspect, so every review is a check.
+        drawn = _smallest(waiting, lottery, n)
+        return drawn, np.ones(len(drawn), bool)
     cost = -review_value(scores) * (1 - 1e-9 * lottery)  # ties fall the same way in any row order
 
     lists = [_smallest(waiting, cost, n)]

@@ -8,7 +8,7 @@ from core.dataset.scale import Scale
 from core.findings.estimate import ErrorsLeft, errors_left
 from core.findings.fit import Fit, fit_hypotheses
 from core.findings.grid import Grid
-from core.findings.inputs import Evidence, Floats, Given, Ints, Reviews, Verdict
+from core.findings.inputs import Bools, Evidence, Floats, Given, Ints, Reviews, Verdict
 from core.findings.model import BIAS, Model, shares
 from core.findings.observations import Binned, Rows
 from core.findings.summary import Summary, summarise
@@ -65,11 +65,11 @@ class Scores:
     """(4, bins): rising evidence, then the 5th, 50th and 95th percentiles of the true label there."""
 
     @property
-    def flagged(self) -> np.ndarray:
+    def flagged(self) -> Bools:
         return (self.p_wrong > 0.5) & self.informative
 
     @property
-    def suspect(self) -> np.ndarray:
+    def suspect(self) -> Bools:
         """Worth a look. Before any review few labels may be *probably* wrong, though many are doubtful."""
         return (self.p_wrong >= SUSPECT_FROM) & self.informative
 
@@ -105,13 +105,18 @@ def score(evidence: Evidence, given: Given, reviews: Reviews, scale: Scale) -> S
         return every
 
     p_wrong = of_rows(summary.p_wrong)
-    suggested = np.where(verified, rows.reviews.value, of_rows(summary.suggested))
+    today, in_bulk = given.value[audited], rows.reviews.verdict == Verdict.BULK
+    decision_wrong = _decision_wrong(model.grid, summary, cells, rows, in_bulk)
+    rewritten = in_bulk & (today != rows.given)
+    today_wrong = np.where(rewritten, decision_wrong, p_wrong)
+    suggested = np.where(verified | rewritten, rows.reviews.value, of_rows(summary.suggested))
+    left = errors_left(coarse, rows, fits, p_wrong, float(decision_wrong.sum()), informative)
     low, high = _after_review(of_rows(summary.low), of_rows(summary.high), rows.reviews, scale)
     lowest, looks_low, median, looks_high, highest = summary.looks
     cell_of_row = np.zeros(len(audited), np.int32)
     cell_of_row[audited] = cells.of_row
     return Scores(
-        p_wrong=of_all(np.where(verified, scale.differs(rows.reviews.value, rows.given), p_wrong)),
+        p_wrong=of_all(np.where(verified, scale.differs(rows.reviews.value, today), today_wrong)),
         low=of_all(np.minimum(low, suggested)),
         high=of_all(np.maximum(high, suggested)),
         suggested=of_all(suggested),
@@ -123,7 +128,7 @@ def score(evidence: Evidence, given: Given, reviews: Reviews, scale: Scale) -> S
         given=given.value,
         lottery=evidence.lottery,
         noise=_noise(model, fits, int(verified.sum())),
-        left=errors_left(coarse, rows, fits, p_wrong, _wrong_in_bulk(model.grid, summary, cells, rows)),
+        left=left,
         skill=skill,
         informative=informative,
         truth_values=model.grid.truth.values,
@@ -140,17 +145,15 @@ def _skill(labels: Floats, centres: Floats) -> tuple[float, bool]:
     return skill, bool(skill >= max(LEAST_SKILL, 3 / np.sqrt(len(labels))))
 
 
-def _wrong_in_bulk(grid: Grid, summary: Summary, cells: Binned, rows: Rows) -> float:
-    """The expected number of wrong labels among those that were decided without a look."""
-    in_bulk = rows.reviews.verdict == Verdict.BULK
+def _decision_wrong(grid: Grid, summary: Summary, cells: Binned, rows: Rows, which: Bools) -> Floats:
+    """The probability that each of these rows' decided label is wrong; 0 for the other rows."""
     shape = (len(cells.count), len(grid.truth))
-    pairs = np.ravel_multi_index(
-        (cells.of_row[in_bulk], grid.truth.index(rows.reviews.value[in_bulk])), shape
-    )
-    pairs, counts = np.unique(pairs, return_counts=True)
+    pairs = np.ravel_multi_index((cells.of_row[which], grid.truth.index(rows.reviews.value[which])), shape)
+    pairs, pair_of_row = np.unique(pairs, return_inverse=True)
     cell, label = np.unravel_index(pairs, shape)
-    wrong = 1 - grid.within_tolerance(grid.truth.values)
-    return float(counts @ np.einsum("ct,ct->c", summary.distributions[cell], wrong[label]))
+    wrong, chances = 1 - grid.within_tolerance(grid.truth.values), np.zeros(len(which))
+    chances[which] = np.einsum("ct,ct->c", summary.distributions[cell], wrong[label])[pair_of_row]
+    return np.clip(chances, 0, 1)
 
 
 def _after_review(low: Floats, high: Floats, reviews: Reviews, scale: Scale) -> tuple[Floats, Floats]:

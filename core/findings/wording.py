@@ -41,6 +41,8 @@ def noise_summary(noise: Noise, scale: Scale) -> str:
 
 def left_summary(left: ErrorsLeft) -> str:
     """The estimate of wrong labels left, and how far to trust it."""
+    if not left.known:
+        return "How many labels are wrong is unknown until you have made some random checks."
     interval = f"90% interval {left.low:,.0f} to {left.high:,.0f}"
     text = f"About {left.estimate:,.0f} wrong labels are left ({interval})."
     if left.settled:

@@ -1,4 +1,4 @@
-"""How the sources of evidence become one. The weights are fixed, so no label can reach its own evidence."""
+"""How the sources of evidence become one. The weights are fixed, so that no label has a say in them."""
 
 from collections.abc import Mapping
 

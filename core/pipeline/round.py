@@ -67,6 +67,11 @@ def _judge(inputs: RoundInput, looked: Looked, effort: Effort, progress: Progres
     usable, lottery = usable[order], lottery[order]
     rows = looked.rows[usable]
     folds = assign_folds(linked_units(inputs.groups[rows], looked.copies[usable]), lottery)
+    if len(np.unique(folds.networks[~inputs.excluded[rows]])) < 2:
+        raise AuditError(
+            "The images that are not excluded belong to too few groups to judge each other. "
+            "Undo some exclusions, or check the group column."
+        )
     labels = Labels(
         scale.to_rank(inputs.values[rows]),
         inputs.verified[rows],

@@ -50,7 +50,7 @@ def comparison(snapshot: Snapshot, column: str | None) -> GroupComparison | None
 def class_changes(rows: pd.DataFrame, classes: Classes, by_class: pd.DataFrame) -> pd.DataFrame:
     """Each class's size before and after the decisions, with what left it, joined it and still waits."""
     before = given_class(rows, classes)
-    excluded = (rows["action"] == "exclude").to_numpy() & ~rows["conflict"].to_numpy()
+    excluded = (rows["action"] == "exclude").to_numpy()
     after = np.where(excluded | (before < 0), -1, classes.index(rows["label"]))
 
     def count(member: np.ndarray, chosen: np.ndarray | bool = True) -> np.ndarray:
@@ -143,7 +143,7 @@ def versions() -> dict[str, str]:
 
 
 def _waiting(rows: pd.DataFrame) -> pd.Series:
-    return rows["flagged"] & ((rows["action"] == "") | rows["conflict"])
+    return rows["flagged"] & rows["undecided"]
 
 
 def _examples(snapshot: Snapshot, audit_ids: pd.Index, notes: list[str], columns: int = 6) -> Examples:

@@ -89,6 +89,7 @@ class Desk:
                 "estimate": float(left.estimate),
                 "low": float(left.low),
                 "high": float(left.high),
+                "known": left.known,
                 "text": wording.left_summary(left),
             },
             "advice": {"step": advice.step, "text": advice.text},
@@ -105,7 +106,7 @@ class Desk:
         A browser that already holds the latest `version` gets no cards.
         """
         snapshot = self._snapshot()
-        version = f"{snapshot.round.finished}/{snapshot.revision}/{snapshot.scored_revision}"
+        version = f"{snapshot.table_version}/{snapshot.round.finished}/{snapshot.revision}/{snapshot.scored_revision}"
         current = _known(snapshot, [message.get("current", -1)])
         reply = {
             "status": self._status(snapshot),

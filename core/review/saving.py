@@ -40,6 +40,7 @@ def _apply(audit: Audit, operation: Json) -> list[Json]:
         value=operation.get("value"),
         shown=operation.get("shown"),
         client_id=operation["id"],
+        given=operation.get("given"),
         seen_revision=operation.get("seenRevision"),
     )
     return [

@@ -147,8 +147,7 @@ class Searcher:
 
 
 def undecided(rows: pd.DataFrame) -> Bools:
-    """A decision in conflict with an edited label file is waiting to be made again."""
-    return ((rows["entry"] == 0) | rows["conflict"]).to_numpy()
+    return rows["undecided"].to_numpy()
 
 
 def _shown(rows: pd.DataFrame, show: str) -> Bools:

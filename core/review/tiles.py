@@ -40,7 +40,7 @@ def _tile(snapshot: Snapshot, row: dict[Any, Any]) -> Json:
         "id": row["audit_id"],
         "name": row["name"] or f"Row {row['audit_id']}",
         "hasImage": bool(row["path"]),
-        "given": {"value": row["value"] if audited else None, "text": given},
+        "given": {"value": row["value"] if audited else None, "text": given, "exact": row["given"]},
         "suggested": {
             "value": row["offered"],
             "text": row["offered_text"] if changes else given,

@@ -85,8 +85,9 @@ def _entry(
         case _:
             raise AuditError(f"{decision.action!r} is not an action. Use one of: {', '.join(ACTIONS)}.")
     shown = label if decision.action == "accept" else shown or offered or ""
-    audit_id = int(decision.audit_id)
-    return Entry(audit_id, decision.action, label, given, shown, decision.client_id, decision.seen_revision)
+    audit_id, seen = int(decision.audit_id), given if decision.given is None else decision.given
+    label = seen if decision.action == "reject" else label
+    return Entry(audit_id, decision.action, label, seen, shown, decision.client_id, decision.seen_revision)
 
 
 def _as_text(label: str | float, scale: Scale) -> str:
@@ -107,6 +108,8 @@ class Decided:
     table: pd.DataFrame
     """By audit id, oldest first: the log's columns, and `conflict`."""
     reviews: Reviews
+    original: NDArray[np.floating]
+    """Each image's given value; where the file has since taken a decided label, the value before that."""
 
     def labels(self, given: NDArray[np.floating]) -> NDArray[np.floating]:
         """Each image's value after the decisions."""
@@ -145,16 +148,19 @@ def applied(standing: pd.DataFrame, dataset: Dataset) -> Decided:
     kept = labelled & (table["label"] == table["given"]).to_numpy()
     off_the_scale = labelled & ~kept & np.isnan(decided)
     conflict = ((edited & ~same(decided)) | off_the_scale) & (rows["position"].to_numpy() >= 0)
+    conflict &= (table["action"] != "exclude").to_numpy()  # An exclusion is about the image, not its label.
     value = np.where(labelled & ~kept & ~conflict, decided, given)
 
     verdict = table["action"].map(_VERDICTS).to_numpy(dtype=np.int8, copy=True)
     verdict[labelled & table["bulk"].to_numpy()] = Verdict.BULK
-    # An exclusion is about the image, so it holds even while its label is in conflict.
-    verdict[(conflict | (labelled & np.isnan(value))) & (verdict != Verdict.EXCLUDE)] = Verdict.NONE
+    verdict[conflict | (labelled & np.isnan(value))] = Verdict.NONE
     reviews = Reviews.none(len(dataset.rows))
     reviews.verdict[table.index] = verdict
     reviews.value[table.index] = np.where(labelled & ~conflict, value, np.nan)
-    return Decided(table.assign(conflict=conflict), reviews)
+    original = dataset.rows["value"].to_numpy(copy=True)
+    taken_over = labelled & edited & ~conflict & np.isfinite(decided_on)
+    original[table.index[taken_over]] = decided_on[taken_over]
+    return Decided(table.assign(conflict=conflict), reviews, original)
 
 
 def _parsed(texts: Iterable[str], scale: Scale) -> NDArray[np.float64]:

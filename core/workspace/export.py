@@ -88,9 +88,7 @@ def _changed(table: pd.DataFrame, audit: pd.DataFrame, source: Source) -> np.nda
 
 
 def _excluded(audit: pd.DataFrame) -> np.ndarray:
-    """A decision that is in conflict with an edit of the label file is not applied."""
-    in_conflict = audit["audit_problem"].astype("str").str.startswith("conflict")
-    return ((audit["audit_decision"] == "exclude") & ~in_conflict).to_numpy()
+    return (audit["audit_decision"] == "exclude").to_numpy()
 
 
 def _with_audit(table: pd.DataFrame, audit: pd.DataFrame) -> pd.DataFrame:

@@ -26,6 +26,8 @@ class Decision:
     """Unique to this decision. Sending it again changes nothing, so an outbox may resend freely."""
     seen_revision: int | None = None
     """The log's revision when the image was put on screen, to notice what others decided since."""
+    given: str | None = None
+    """The given label that was on screen. If the file has changed since, the decision is a conflict."""
 
     @property
     def needs_offer(self) -> bool:
@@ -52,6 +54,8 @@ class Receipt:
     """What to undo to take them all back; None if nothing was new."""
     written: int
     overwritten: tuple[Overwritten, ...] = ()
+    spared: int = 0
+    """Bulk accepts that were left out, because a person had looked at the image and decided."""
 
 
 @dataclass(frozen=True)

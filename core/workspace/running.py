@@ -27,14 +27,16 @@ def round_input(workspace: Workspace, revision: int) -> RoundInput:
     dataset = workspace.imported().dataset
     rows, source = dataset.rows, dataset.source
     decided = applied(workspace.log.standing(revision), dataset)
-    given, verified = rows["value"].to_numpy(), decided.reviews.verified
+    verified = decided.reviews.verified
     # A label changed in bulk is the model's own guess: training on it would let the model confirm itself.
-    values = np.where(verified, decided.reviews.value, given)
+    values = np.where(verified, decided.reviews.value, decided.original)
+    # A label that a person set makes up for one that the file lacks.
+    trainable = dataset.usable | (verified & (rows["position"].to_numpy() >= 0))
     paths = None
     if source.images is not None and source.embeddings is None:
         paths = (f"{source.images}/" + rows["path"]).to_numpy(dtype=object)
     return RoundInput(
-        values=np.where(dataset.usable, values, np.nan),
+        values=np.where(trainable, values, np.nan),
         verified=verified,
         excluded=decided.reviews.verdict == Verdict.EXCLUDE,
         label_sd=rows["label_sd"].to_numpy(),

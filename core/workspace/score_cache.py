@@ -14,8 +14,8 @@ import numpy as np
 from core import findings
 from core.errors import AuditError
 from core.files import remove, written_whole
-from core.findings.inputs import Reviews
 from core.findings.scores import Scores
+from core.workspace.decisions import Decided
 
 _FILES_KEPT = 4
 
@@ -24,10 +24,10 @@ class ScoreCache:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
-    def key(self, table_version: str, round_name: str, reviews: Reviews) -> str:
+    def key(self, table_version: str, round_name: str, decided: Decided) -> str:
         digest = hashlib.sha256(f"{_scoring_code()}|{table_version}|{round_name}".encode())
-        digest.update(reviews.verdict.data)
-        digest.update(reviews.value.data)
+        for part in (decided.reviews.verdict, decided.reviews.value, decided.original):
+            digest.update(part.data)
         return digest.hexdigest()[:32]
 
     def get(self, key: str) -> Scores | None:

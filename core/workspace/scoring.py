@@ -79,11 +79,12 @@ class Snapshots:
         dataset, rows = imported.dataset, imported.dataset.rows
         result = self._workspace.rounds.result(stored, len(rows), dataset.scale)
         decided = applied(self._workspace.log.standing(revision), dataset)
-        key = self._cache.key(imported.version, stored.folder.name, decided.reviews)
+        key = self._cache.key(imported.version, stored.folder.name, decided)
         scores = self._cache.get(key)
         if scores is None:
-            given = Given(rows["value"].where(dataset.usable).to_numpy(), rows["label_sd"].to_numpy())
+            values = rows["value"].where(dataset.usable).to_numpy()
+            given = Given(values, rows["label_sd"].to_numpy(), decided.original)
             scores = score(result.evidence, given, decided.reviews, dataset.scale)
             if to_disk:
                 self._cache.put(key, scores)
-        return Snapshot(dataset, stored, result, decided, revision, scores, revision)
+        return Snapshot(dataset, imported.version, stored, result, decided, revision, scores, revision)

@@ -33,6 +33,8 @@ class Snapshot:
     """Every array and frame here is indexed by audit id, and is shared: read it, don't change it."""
 
     dataset: Dataset
+    table_version: str
+    """Changes whenever the label file is read anew."""
     round: StoredRound
     result: RoundResult
     decided: Decided
@@ -68,8 +70,9 @@ class Snapshot:
 
         Beside the columns of `Dataset.rows`: `audit_id`; `action` (empty if none), `entry` (its place in the
         log, or 0), `bulk`, `verified`; `label` (after decisions) and `changed`; `conflict` (the label file
-        changed under the decision) and `decided_on` (the given label at the time); `p_wrong`, `low`, `high`,
-        `suggested`, `flagged` (probably wrong) and `suspect` (worth a look).
+        changed under the decision) and `decided_on` (the given label at the time); `undecided` (no
+        decision, or one in conflict); `p_wrong`, `low`, `high`, `suggested`, `flagged` (probably wrong) and
+        `suspect` (worth a look).
         """
         decided, scores = self.decided, self.scores
         return self.dataset.rows.assign(
@@ -82,6 +85,7 @@ class Snapshot:
             label=self._labels,
             changed=self._changed,
             conflict=decided.column("conflict", False),
+            undecided=(decided.column("entry", 0) == 0) | decided.column("conflict", False),
             decided_on=decided.text_column("given"),
             p_wrong=scores.p_wrong,
             low=scores.low,
@@ -111,7 +115,7 @@ class Snapshot:
             unsure=counts[Verdict.UNSURE],
             conflicts=int(table["conflict"].sum()),
             recent_reviews=len(recent),
-            recent_hits=int(self.scale.differs(self._labels[recent], self._given[recent]).sum()),
+            recent_hits=int(self.scale.differs(self._labels[recent], self.decided.original[recent]).sum()),
             decisions_since_round=int(((table["entry"] > self.round.revision) & ~table["bulk"]).sum()),
         )
 
@@ -133,9 +137,8 @@ class Snapshot:
         waiting = (verdict[conflicts] == Verdict.NONE) & np.isfinite(self.scores.p_wrong[conflicts])
         first = conflicts[waiting]
         rest = ~np.isin(audit_ids, first)
-        return np.append(first, audit_ids[rest])[:n], np.append(np.zeros(len(first), bool), is_check[rest])[
-            :n
-        ]
+        checks = np.append(np.zeros(len(first), bool), is_check[rest])
+        return np.append(first, audit_ids[rest])[:n], checks[:n]
 
     def suggestions(self, audit_ids: AuditIds) -> dict[int, str]:
         """The suggested labels of those of these images that have one."""

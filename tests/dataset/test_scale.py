@@ -90,3 +90,10 @@ def test_a_source_takes_every_option_as_text_and_survives_json():
     assert (source.order, source.tolerance) == (("a", "b"), 1.5)
     assert Source.from_dict(json.loads(json.dumps(source.to_dict()))) == source
     assert split_list('(0, 2),"a, b", c') == ("(0, 2)", "a, b", "c")
+
+
+@pytest.mark.parametrize(
+    ("codes", "shown"), [((0.5, 1.5, 2.5), "0.5 1.5 2.5"), ((2.5, 7.5), "2.5 7.5"), ((1, 2, 3), "1 2 3")]
+)
+def test_codes_are_shown_as_they_are_written(codes, shown):
+    assert " ".join(map(Scale.of_values(codes).show, codes)) == shown

@@ -169,6 +169,25 @@ def test_images_that_say_nothing_flag_nothing():
     assert not scores.flagged.any()
     assert (scores.suggested == each.given).all()
     assert "hardly predict" in wording.advice(scores, each.reviews, 0).text
+    assert "unknown" in wording.left_summary(scores.left)
+    left = each.review(90).left
+    assert left.random_checks == 90
+    assert left.low <= each.wrong[each.reviews.verdict == 0].sum() <= left.high < 450
+
+
+def test_suspects_left_standing_by_a_bulk_decision_are_not_random_checks():
+    each = world(swapped)
+    top = np.argsort(-each.scores().p_wrong)[:40]
+    each.reviews.verdict[:], each.reviews.value[:] = Verdict.BULK, each.given
+    each.reviews.verdict[top], each.reviews.value[top] = Verdict.SET, each.truth[top]
+    assert each.scores().left.random_checks < 3
+
+
+def test_one_value_between_the_grades_leaves_the_intervals_on_them():
+    each = world(swapped, unit=20.0, tolerance=20)
+    each.review(18)
+    each.reviews.verdict[0], each.reviews.value[0] = Verdict.SET, 30
+    assert set(each.scores().low[1:]) <= set(each.scale.codes)
 
 
 def test_a_verified_label_is_the_suggestion_and_a_bulk_one_teaches_nothing():

@@ -135,6 +135,9 @@ def test_a_few_groups_and_constant_features_still_give_a_round(inputs, n_groups)
 def test_one_group_and_too_few_rows_are_refused(inputs):
     with pytest.raises(AuditError, match="one group"):
         compute_round(replace(inputs, groups=np.full(N, "all", dtype=object)))
+    sites = np.where(inputs.values < 20, "north", "south").astype(object)
+    with pytest.raises(AuditError, match="too few groups"):
+        compute_round(replace(inputs, groups=sites, excluded=sites == "north"))
     with pytest.raises(AuditError, match="Only 5 images"):
         compute_round(inputs.of_rows(np.arange(5)))
 

@@ -26,7 +26,7 @@ def test_filters_keep_what_they_say(snapshot):
         shift=offered_labels(snapshot) - snapshot.rows["value"], site=snapshot.table["site"]
     )
     cases = {
-        "flagged and action == ''": Query(),
+        "suspect and action == ''": Query(),
         "action != ''": Query("decided"),
         "audit_id in (0, 10)": Query("changed"),
         "audit_id == 10": Query("bulk"),

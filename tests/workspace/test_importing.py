@@ -57,14 +57,47 @@ def test_a_label_edited_under_a_decision_is_a_conflict_until_she_decides_again(a
     table.loc[:4, "age"] = ["50", "2", "2", "9", f"{table['age'][4]}.0"]
     toy.save(table)
     rows = audit.snapshot().rows[:5]
-    assert rows["conflict"].tolist() == [True, True, True, False, False]
+    assert rows["conflict"].tolist() == [True, True, False, False, False]
     assert rows["label"].tolist() == [50, 2, 2, 9, 11]
     assert rows["verified"].tolist() == [False, False, False, True, True]
     assert audit.findings()["audit_problem"][0].startswith("conflict: decided (set 7)")
     queue = audit.queue(200).index
     assert queue[:2].tolist() == [0, 1] and queue.is_unique and 2 not in queue, "the exclusion holds"
     audit.decide(Decision(0, "set", 7))
-    assert (audit.findings()["audit_label"][0], audit.snapshot().overview.conflicts) == (7, 2)
+    assert (audit.findings()["audit_label"][0], audit.snapshot().overview.conflicts) == (7, 1)
+    clean = pd.read_csv(audit.export(toy.folder / "clean.csv", "clean"))
+    assert len(clean) == 199 and "000002.jpg" not in clean["path"].tolist()
+
+
+def test_keeping_a_label_that_changed_since_it_was_shown_is_a_conflict(audit, toy):
+    table = toy.table()
+    shown, table.loc[1, "age"] = table["age"][1], "33"
+    toy.save(table)
+    audit.snapshot()
+    audit.decide(Decision(1, "reject", given=shown))
+    assert audit.snapshot().rows.loc[1, ["conflict", "verified"]].tolist() == [True, False]
+
+
+def test_reading_the_clean_export_back_keeps_what_was_learned(audit, toy):
+    audit.decide([Decision(row, "set", float(toy.truth[row])) for row in range(0, 100, 10)])
+    audit.decide([Decision(row, "set", float(toy.truth[row])) for row in (100, 110)], bulk=True)
+    before = audit.snapshot().scores
+    shutil.copy(audit.export(toy.folder / "clean.csv", "clean"), toy.labels)
+    after = audit.snapshot().scores
+    assert after.given[0] == toy.truth[0] != before.given[0]
+    assert (after.noise, after.left) == (before.noise, before.left)
+    assert not after.flagged[:120].any()
+    assert after.flagged[120::10].all()
+
+
+def test_a_label_set_where_the_file_has_none_is_trained_on(audit, toy):
+    table = toy.table()
+    table.loc[1, "age"] = ""
+    toy.save(table)
+    audit.snapshot()
+    audit.decide(Decision(1, "set", 30))
+    audit.run()
+    assert np.isfinite(audit.snapshot().result.centre[1])
 
 
 def test_more_votes_move_a_kept_consensus_without_a_conflict(toy, tmp_path):
