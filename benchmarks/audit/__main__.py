@@ -19,6 +19,7 @@ from benchmarks.audit import tables
 from benchmarks.audit.cases import Case, fresh_cases, published_cases, small
 from benchmarks.audit.product import CommandLine, Rescoring
 from benchmarks.audit.protocol import Reviewer, first_round, review
+from benchmarks.common import DEFAULT_CACHE
 from core.features.encode import SHARED_CACHE_VARIABLE
 from core.findings.inputs import Evidence
 from core.pipeline.blend import blend
@@ -30,7 +31,7 @@ LOTTERIES = 5
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path, help="the folder that holds utkface, mebeauty and knee_kl")
-    parser.add_argument("--cache", type=Path, default=Path(tempfile.gettempdir()) / "ordinal-audit-benchmark")
+    parser.add_argument("--cache", type=Path, default=DEFAULT_CACHE)
     parser.add_argument("--effort", choices=("quick", "standard", "thorough"))
     parser.add_argument("--only", default="", help="run the cases whose name contains this")
     parser.add_argument("--no-buttons", action="store_true", help="skip the reviewer who uses the buttons")

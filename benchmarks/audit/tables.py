@@ -5,10 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-
-def markdown(table: pd.DataFrame, corner: str) -> str:
-    lines = [[corner, *table.columns], ["---"] * (table.shape[1] + 1), *table.fillna("").itertuples()]
-    return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
+from benchmarks.common import markdown
 
 
 def percent(shares: pd.Series, decimals: int = 0) -> pd.Series:

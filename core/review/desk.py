@@ -106,7 +106,8 @@ class Desk:
         A browser that already holds the latest `version` gets no cards.
         """
         snapshot = self._snapshot()
-        version = f"{snapshot.table_version}/{snapshot.round.finished}/{snapshot.revision}/{snapshot.scored_revision}"
+        basis = f"{snapshot.table_version}/{snapshot.round.finished}"
+        version = f"{basis}/{snapshot.revision}/{snapshot.scored_revision}"
         current = _known(snapshot, [message.get("current", -1)])
         reply = {
             "status": self._status(snapshot),
