@@ -9,6 +9,7 @@ from audit_app.parts.charts import chart
 from audit_app.parts.problems import problem_table
 from audit_app.parts.words import counted, tolerance_in_words
 from core.dataset.dataset import Dataset
+from core.dataset.source import NO_GROUPS
 from core.figures.classes import label_histogram
 from core.figures.pictures import Pictures
 from core.workspace.table import image_path
@@ -24,7 +25,10 @@ def show_preview(dataset: Dataset) -> None:
     *columns, tolerance = st.columns(4)
     for column, option in zip(columns, COLUMN_OPTIONS, strict=True):
         with column:
-            draft.pick_option(option, list(dataset.table.columns), getattr(source, option))
+            choices = list(dataset.table.columns)
+            if option == "group_column" and NO_GROUPS not in choices:
+                choices.append(NO_GROUPS)
+            draft.pick_option(option, choices, getattr(source, option))
     with tolerance:
         draft.type_option("tolerance", f"{scale.tolerance:g}")
 

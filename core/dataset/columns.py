@@ -14,7 +14,7 @@ from core.dataset.numbers import split_unit
 from core.dataset.path_patterns import columns_in
 from core.dataset.paths import with_path_column
 from core.dataset.ranges import date_problem
-from core.dataset.source import Source, flag
+from core.dataset.source import NO_GROUPS, Source, flag
 from core.dataset.spelling import as_number, as_range, is_blank, word_key
 from core.dataset.vote_columns import columns_of_run, find_runs, possible_histogram
 from core.dataset.words import sound_ordered, spelling_key
@@ -37,7 +37,7 @@ def with_real_names(source: Source, columns: list[str]) -> Source:
     """The source with each column spelled as in the table. One may also be given by its number, from 1."""
     for option in _COLUMN_OPTIONS:
         wanted = getattr(source, option)
-        if wanted is None or wanted in columns:
+        if wanted is None or wanted in columns or (option, wanted) == ("group_column", NO_GROUPS):
             continue
         if option == "label_column" and (source.label_pattern or columns_of_run(wanted, columns)):
             continue

@@ -57,7 +57,7 @@ def read_dataset(source: Source, frame: pd.DataFrame | None = None) -> Dataset:
     vector = vector_indices(source.embeddings, first, len(table.cells)) if source.embeddings else first
     rows = _rows(cells, images, tally, first, problems[first], source).assign(vector=vector)
     notes = [*images.notes, *tally.labels.notes]
-    if source.group_column:
+    if source.group_column in cells:
         notes.append(f"Images with the same {source.group_column!r} are judged together.")
     return Dataset(cells, rows, tally.labels.scale, source, tally.votes, tuple(notes))
 
@@ -138,7 +138,7 @@ def _rows(
             "given": pd.Series(tally.labels.given, dtype="str"),
             "value": np.where(problems == "", tally.labels.values, np.nan),
             "label_sd": tally.standard_error,
-            "group": cells[source.group_column].str.strip() if source.group_column else "",
+            "group": cells[source.group_column].str.strip() if source.group_column in cells else "",
             "problem": pd.Series(np.where(problems == "", tally.labels.problems, problems), dtype="str"),
         }
     )

@@ -15,7 +15,7 @@ OPTIONS = {
     "images": "the folder that image paths are relative to (default: the label file's)",
     "path_column": "the column that names the images",
     "label_column": "the column of labels, or a run of vote columns such as c1..c5",
-    "group_column": "the column of people or patients, whose images are judged together",
+    "group_column": 'the column of people or patients, whose images are judged together, or "none"',
     "order": 'the labels from lowest to highest, as in "none,mild,severe"',
     "tolerance": "the smallest error that matters, in the labels' units (steps, for words)",
     "embeddings": "a .npy file with one vector per data row, to stand in for the images",
@@ -34,6 +34,7 @@ OPTIONS = {
 }
 """What each field of a `Source` means, worded as help. `Source.answer` sets any of them from text."""
 
+NO_GROUPS = "none"
 PATH_OPTIONS = ("labels", "images", "embeddings")
 LIST_OPTIONS = ("order", "missing")
 _CHOICES = {"votes": ("rows", "counts", "raters", "no"), "decimal": ("point", "comma")}

@@ -312,3 +312,10 @@ def test_a_folder_given_in_place_of_its_label_file(abc):
     with pytest.raises(Question) as asked:
         abc.open(".")
     assert (asked.value.option, asked.value.choices) == ("labels", (str(abc.root / "labels.csv"),))
+
+
+def test_a_group_column_that_is_found_can_be_switched_off(folder):
+    folder.images(f"{row}.jpg" for row in range(24))
+    text = "path,label,patient\n" + "".join(f"{row}.jpg,{row % 3},p{row // 2}\n" for row in range(24))
+    assert folder.read(text).rows["group"].nunique() == 12
+    assert set(folder.read(text, group_column="none").rows["group"]) == {""}
