@@ -1,8 +1,11 @@
 // Choosing a label by typing, stepping or pointing, before it is set.
 import { el } from "./dom.js";
 
+const PAUSE_ENDING_A_WORD_MS = 1500;
+
 export class Picker {
   #typing = "";
+  #spelling = { text: "", at: 0 };
 
   /** `onChange(value)` is called with the label picked, or null. */
   constructor(scale, onChange = () => {}) {
@@ -36,7 +39,26 @@ export class Picker {
     this.#changed(true);
   }
 
+  /**
+   * A letter of one of the scale's words; false if the key is not that. Once a word has begun every letter
+   * belongs to it, or the A of "Moderate" would accept. A key that `isShortcut` can't begin one.
+   */
+  spell(key, isShortcut) {
+    const now = performance.now();
+    const begun = now - this.#spelling.at < PAUSE_ENDING_A_WORD_MS ? this.#spelling.text : "";
+    if (!begun && (isShortcut || !/^\p{L}$/u.test(key))) return false;
+    if (key.length > 1 && key !== "Backspace") return false;
+    const text = key === "Backspace" ? begun.slice(0, -1) : begun + key;
+    const words = this.scale.words.map((word) => word.toLowerCase());
+    const place = words.includes(text) ? words.indexOf(text) : words.findIndex((word) => word.startsWith(text));
+    if (!begun && place < 0) return false;
+    this.pick(text && place >= 0 ? this.scale.bars[place] : null);
+    this.#spelling = { text, at: now };
+    return true;
+  }
+
   #changed(typed) {
+    this.#spelling = { text: "", at: 0 };
     this.#typing = typed ? this.field.value : "";
     this.onChange(this.value);
   }

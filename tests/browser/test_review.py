@@ -2,9 +2,10 @@
 
 import re
 
+import numpy as np
 from playwright.sync_api import expect
 
-from core import Decision
+from core import Audit, Decision
 from tests.browser.reviewer import CARD, Reviewer, standing, wait_until_saved
 from tests.browser.server import Server, wait_until
 
@@ -155,3 +156,20 @@ def test_two_tabs_notice_each_other(page, context, visit, sample_audit):
     page.get_by_role("button", name="Restore it").click()
     wait_until_saved(page)
     assert standing(sample_audit) == [(contested, "exclude")]
+
+
+def test_the_letters_of_a_typed_word_are_not_taken_for_decisions(page, visit, toy):
+    words, table = ["Doubtful", "Mild", "Moderate", "Very bad"], toy.table()
+    toy.save(table.assign(age=np.array(words)[(table["age"].astype(int) - 1) // 15]))
+    audit = Audit.create(toy.labels, toy.folder / "words", order=words, embeddings=toy.embeddings)
+    audit.run()
+    reviewer = Reviewer(page)
+    visit(audit, "review")
+    meant = []
+    for word in ("Moderate", "Doubtful", "Very bad"):
+        meant.append((reviewer.current, "set", word))
+        page.keyboard.type(f"{word}\n")
+    meant.append((reviewer.decide("u"), "unsure", ""))
+    wait_until_saved(page)
+    history = audit.history()[::-1]
+    assert list(history[["audit_id", "action", "label"]].itertuples(index=False, name=None)) == meant

@@ -96,8 +96,6 @@ export class ReviewPanel {
       "?": () => this.#toggleHelp(),
       b: () => this.#toggleBlind(),
     };
-    if (key in always) return (always[key](), true);
-    if (!this.hand.current) return false;
     const onCard = {
       a: () => this.#decide("accept"),
       k: () => this.#decide("reject"),
@@ -106,6 +104,9 @@ export class ReviewPanel {
       Enter: () => this.#set(),
       " ": () => this.stage.toggleZoom(),
     };
+    if (this.hand.current && this.#picker.spell(key, key in always || key in onCard)) return true;
+    if (key in always) return (always[key](), true);
+    if (!this.hand.current) return false;
     const inField = event.composedPath()[0].matches?.("input.picker");
     if (key in onCard) onCard[key]();
     else if (key === "Escape" && this.#picker.field.value) this.#picker.pick(null);

@@ -31,7 +31,7 @@ export function reveal(played, pictures, onUndo) {
   );
   if (!played)
     return [
-      el("span.muted", {}, "Press A to accept, K to keep, or type a label and press Enter."),
+      el("span.muted", {}, "Press A to accept, K to keep, or type a label's number and press Enter."),
       el(".spacer"),
       undo,
     ];
