@@ -12,6 +12,7 @@ import sample_data
 from audit_app import navigation, ui
 from audit_app.parts.file_picker import path_field
 from audit_app.parts.notices import caveats, sure_suggestions
+from audit_app.parts.polling import rerun_when
 from audit_app.parts.words import counted
 from core.dataset.source import Source
 from core.errors import AuditError
@@ -34,10 +35,16 @@ FORMATS = {".csv": "CSV", ".xlsx": "Excel", ".parquet": "Parquet", ".jsonl": "JS
 
 def deliver(write: Callable[[Path], Path], name: str, folder: Path, key: str, primary: bool) -> None:
     """A download, and a way to save straight into a folder. Either is written when it is asked for."""
+    # A download is written outside any run of the page, so its failure waits here for the next.
+    failures: list[str] = st.session_state.setdefault(f"failures_{key}", [])
 
     def contents() -> bytes:
-        with TemporaryDirectory() as scratch:
-            return write(Path(scratch) / name).read_bytes()
+        try:
+            with TemporaryDirectory() as scratch:
+                return write(Path(scratch) / name).read_bytes()
+        except (AuditError, OSError) as error:
+            failures.append(f"{name} could not be written. {error}")
+            raise
 
     with st.container(horizontal=True, vertical_alignment="center"):
         st.download_button(
@@ -50,6 +57,9 @@ def deliver(write: Callable[[Path], Path], name: str, folder: Path, key: str, pr
             key=f"download_{key}",
         )
         saving = st.button("Save to the folder", icon=":material/save:", key=f"save_{key}")
+    while failures:
+        ui.show_error(failures.pop())
+    rerun_when(lambda: bool(failures), every=2)
     if saving:
         try:
             with st.spinner("Writing…"):

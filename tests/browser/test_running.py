@@ -160,3 +160,13 @@ def test_exports_hold_the_decisions(toy, audit, visit, tmp_path):
         page.get_by_role("button", name="Save to the folder").first.click()
         expect(page.get_by_text(f"Saved as {tmp_path / name}")).to_be_visible()
         assert len(pd.read_parquet(tmp_path / name)) == 2
+
+
+def test_a_download_that_fails_says_why(toy, audit, visit):
+    table = toy.table()
+    table.loc[0, "site"] = "x" * 40_000
+    toy.save(table)
+    page = visit(audit, "export")
+    page.get_by_text("Excel", exact=True).click()
+    press(page, "Download labels-clean.xlsx")
+    expect(page.get_by_text("An Excel cell holds at most")).to_be_visible()
