@@ -76,6 +76,11 @@ def decide(options: Namespace) -> None:
         f"Saved {_counted(receipt.written, 'decision')}{how}"
         + (f" as batch {receipt.batch}." if receipt.batch else ".")
     )
+    if receipt.spared:
+        _say(
+            f"Left {_counted(receipt.spared, 'image')} as already decided by someone who looked. "
+            "To replace such a decision, decide without --bulk."
+        )
 
 
 def undo(options: Namespace) -> None:

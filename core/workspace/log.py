@@ -56,11 +56,17 @@ class DecisionLog:
             return _revision(connection)
 
     def append(self, entries: Sequence[Entry], author: Author, bulk: bool) -> Receipt:
-        """Write the entries as one batch, skipping those whose client id is already in the log."""
+        """Write the entries as one batch, skipping those whose client id is already in the log.
+
+        A suggestion accepted in bulk never replaces what a person settled by looking.
+        """
         with self._database.writing() as connection:
-            new = _not_yet_written(connection, entries)
+            sent = _not_yet_written(connection, entries)
+            settled = _settled_by_looking(connection) if bulk else set()
+            new = [e for e in sent if e.action != "accept" or (e.audit_id, e.given) not in settled]
+            spared = len(sent) - len(new)
             if not new:
-                return Receipt(_revision(connection), None, 0)
+                return Receipt(_revision(connection), None, 0, spared=spared)
             overwritten = _unseen_decisions(connection, new, author)
             batch = _open_batch(connection, author, bulk)
             connection.executemany(
@@ -68,7 +74,7 @@ class DecisionLog:
                 "VALUES (?, ?, ?, ?, ?, ?, ?)",
                 ((batch, e.audit_id, e.action, e.label, e.given, e.shown, e.client_id) for e in new),
             )
-            return Receipt(_revision(connection), batch, len(new), overwritten)
+            return Receipt(_revision(connection), batch, len(new), overwritten, spared)
 
     def undo_entries(self, entries: Iterable[int], author: Author) -> list[int]:
         return self._undo("entry IN (SELECT value FROM json_each(?))", [_json(map(int, entries))], author)
@@ -177,6 +183,17 @@ def _not_yet_written(connection: sqlite3.Connection, entries: Sequence[Entry]) -
         if entry.client_id is not None:
             written.add(entry.client_id)
     return new
+
+
+def _settled_by_looking(connection: sqlite3.Connection) -> set[tuple[int, str]]:
+    """The images whose standing decision a person made one by one, each with its given label at the time."""
+    query = f"""
+        SELECT audit_id, given FROM log AS last JOIN batches USING (batch)
+        WHERE NOT bulk AND action != 'unsure' AND entry IN (
+            SELECT MAX(entry) FROM log WHERE {_NOT_UNDONE} GROUP BY audit_id
+        )
+    """
+    return set(connection.execute(query))
 
 
 def _unseen_decisions(

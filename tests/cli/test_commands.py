@@ -147,3 +147,16 @@ def test_under_torchrun_one_round_is_written_and_it_matches_one_process(audit, t
     together = Audit.open(again.workspace)
     assert len(together.rounds()) == 1
     pd.testing.assert_frame_equal(together.findings(), audit.findings(), atol=0.02)
+
+
+def test_a_bulk_accept_leaves_what_a_person_settled(cli, toy, audit):
+    audit.decide([Decision(0, "set", "44"), Decision(10, "exclude"), Decision(20, "reject")])
+    audit.decide([Decision(30, "unsure"), Decision(40, "reject")])
+    audit.undo(entries=[5])
+    lines = "".join(f"{row},accept,33\n" for row in range(0, 60, 10))
+    (toy.folder / "all.csv").write_text(f"audit_id,action,value\n{lines}")
+    said = cli(f"decide all.csv -w {toy.workspace.name} --bulk").err
+    assert "Saved 3 decisions" in said and "Left 3 images" in said
+    found = audit.findings().loc[range(0, 60, 10)]
+    assert found["audit_decision"].tolist() == ["set", "exclude", "reject", "accept", "accept", "accept"]
+    assert found["audit_label"][0] == 44

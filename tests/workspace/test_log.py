@@ -29,9 +29,16 @@ class PlainLog:
         self.decisions, self.revision, self.batch = [], 0, 0
 
     def append(self, entries, bulk):
-        batch = self.batch + 1
+        batch, before = self.batch + 1, self.standing()
+        settled = {i for i, (action, _, in_bulk) in before.items() if action != "unsure" and not in_bulk}
+        sent = {each["entry"].client_id for each in self.decisions}
         for entry in entries:
-            if all(entry.client_id != each["entry"].client_id for each in self.decisions):
+            resent, spared = (
+                entry.client_id in sent,
+                bulk and entry.action == "accept" and entry.audit_id in settled,
+            )
+            sent.add(entry.client_id)
+            if not resent and not spared:
                 self.revision, self.batch = self.revision + 1, batch
                 self.decisions.append(
                     {"entry": entry, "number": self.revision, "batch": batch, "bulk": bulk, "live": True}
@@ -102,11 +109,11 @@ def test_replacing_what_another_tab_decided_unseen_is_reported(database):
 def test_history_has_one_line_for_a_bulk_batch(database):
     log = DecisionLog(database)
     log.append([Entry(1, "set", "5", "1", "4"), Entry(2, "unsure", "", "1")], ANN, False)
-    batch = log.append([Entry(i, "accept", "2", "1") for i in range(10)], BEN, True).batch
+    batch = log.append([Entry(i, "set", "2", "1") for i in range(10)], BEN, True).batch
     log.undo_batch(batch, ANN)
     lines = log.history(None, None)
     assert lines[["who", "action", "shown", "count", "undone"]].to_numpy().tolist() == [
-        ["ben", "accept", "", 10, True],
+        ["ben", "set", "", 10, True],
         ["ann", "unsure", "", 1, False],
         ["ann", "set", "4", 1, False],
     ]
