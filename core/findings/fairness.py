@@ -116,7 +116,7 @@ def split_into_groups(column: pd.Series) -> tuple[np.ndarray, list[str]]:
     numbers = None if _numbers(texts[:100]) is None else _numbers(texts)
     if numbers is not None and len(texts) > MAX_GROUPS:
         bands = numbers.groupby(np.searchsorted(_cuts(numbers.dropna().to_numpy(), NUMERIC_BANDS), numbers))
-        spans = bands.agg(["min", "max"]).apply(lambda span: "{:g} to {:g}".format(*span), axis=1)
+        spans = bands.agg(["min", "max"]).apply(lambda span: "{:.12g} to {:.12g}".format(*span), axis=1)
         texts = texts.where(numbers.isna(), pd.Series(spans.to_numpy()[bands.ngroup()]))
     elif len(texts) > MAX_GROUPS:
         commonest = np.zeros(len(texts), bool)

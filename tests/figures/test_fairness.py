@@ -118,5 +118,7 @@ def test_numbers_are_ordered_or_banded_and_rare_names_pooled():
     member, names = split_into_groups(pd.Series([*map(str, range(100)), ""]))
     assert names == ["0 to 19", "20 to 39", "40 to 59", "60 to 79", "80 to 99", BLANK]
     assert list(member[[0, 99, 100]]) == [0, 4, 5]
+    _, names = split_into_groups(pd.Series(map(str, range(20240101, 20240201))))
+    assert names[0] == "20240101 to 20240120"
     member, names = split_into_groups(pd.Series(["z"] * 5 + [f"site {i}" for i in range(40)]))
     assert (len(names), names[-1], names[member[0]]) == (MAX_GROUPS, OTHERS, "z")
