@@ -36,7 +36,7 @@ def history_line(audit: Audit, line: dict[Any, Any]) -> Line:
         aside=f"{line['who']}\n{clock(line['when'])}",
         pictures=[Picture.of(audit, line["audit_id"])],
         actions=[] if line["undone"] else actions,
-        status="Undone" if line["undone"] else "",
+        status=f"Undone by {line['undone_by']}" if line["undone"] else "",
         faded=line["undone"],
     )
 

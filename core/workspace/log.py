@@ -131,7 +131,11 @@ class DecisionLog:
         where = "action != 'undo'" + ("" if audit_id is None else " AND audit_id = :audit_id")
         query = f"""
             SELECT MIN(log.entry) AS entry, batch, at AS "when", who, audit_id, action, given, label, shown,
-                bulk, COUNT(*) AS count, SUM({_NOT_UNDONE}) = 0 AS undone
+                bulk, COUNT(*) AS count, SUM({_NOT_UNDONE}) = 0 AS undone,
+                IFNULL(MAX((
+                    SELECT undoer.who FROM log AS later JOIN batches AS undoer USING (batch)
+                    WHERE later.undoes = log.entry
+                )), '') AS undone_by
             FROM batches JOIN log USING (batch) WHERE {where}
             GROUP BY batch, CASE WHEN bulk THEN 0 ELSE log.entry END ORDER BY entry DESC LIMIT :limit
         """

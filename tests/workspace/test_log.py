@@ -117,6 +117,7 @@ def test_history_has_one_line_for_a_bulk_batch(database):
         ["ann", "unsure", "", 1, False],
         ["ann", "set", "4", 1, False],
     ]
+    assert lines["undone_by"].tolist() == ["ann", "", ""]
     assert log.history(None, audit_id=1)["label"].tolist() == ["2", "5"]
 
 
