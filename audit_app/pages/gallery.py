@@ -4,9 +4,11 @@ import streamlit as st
 
 from audit_app import ui
 from audit_app.components import panels
+from audit_app.parts.notices import caveats
 from core.errors import AuditError
 
-audit, _ = ui.require_findings()
+audit, snapshot = ui.require_findings()
+caveats(snapshot)
 try:
     panels.gallery(audit, st.query_params.get("subset"))
 except AuditError:

@@ -173,3 +173,12 @@ def test_the_letters_of_a_typed_word_are_not_taken_for_decisions(page, visit, to
     wait_until_saved(page)
     history = audit.history()[::-1]
     assert list(history[["audit_id", "action", "label"]].itertuples(index=False, name=None)) == meant
+
+
+def test_no_count_of_wrong_labels_is_shown_while_nothing_tells_it(page, visit, toy):
+    np.save(toy.folder / "noise.npy", np.random.default_rng(0).normal(size=(200, 8)))
+    audit = Audit.create(toy.labels, toy.folder / "blank", embeddings=toy.folder / "noise.npy")
+    audit.run()
+    header = visit(audit, "review").locator(".review > header")
+    expect(header).to_contain_text("0 reviewed")
+    expect(header).not_to_contain_text("wrong left")

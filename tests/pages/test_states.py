@@ -61,7 +61,7 @@ def test_before_the_first_round_pages_wait_and_rounds_offers_it(tmp_path):
     assert "Nothing is set aside" in shown("set_aside", audit)
 
 
-@pytest.mark.parametrize("name", ["overview", "map", "classes", "export"])
+@pytest.mark.parametrize("name", ["overview", "gallery", "map", "classes", "export"])
 def test_images_that_hardly_predict_their_labels_are_said_to(name, unpredictable_votes):
     assert "hardly predict" in shown(name, unpredictable_votes)
 

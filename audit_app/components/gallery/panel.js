@@ -178,7 +178,7 @@ export class GalleryPanel {
       const [title, hint] = noSuspects
         ? [
             "No suspects are waiting",
-            "No undecided label is more likely wrong than right. Review goes on with the less certain ones.",
+            "Other labels may still be wrong. Review goes on with the less doubtful ones, and random checks.",
           ]
         : ["No image matches", "Loosen the filters, or look at every image."];
       this.#grid.showBlank(title, hint, "Show all images", () => this.filters.clear("all"));

@@ -13,7 +13,7 @@ export function standing({ reviewed, changed, left, advice, training }, { onRetr
   return [
     figure(reviewed, "reviewed"),
     figure(changed, "changed"),
-    figure(left.estimate, `wrong left (${whole(left.low)}–${whole(left.high)})`, left.text),
+    left.known && figure(left.estimate, `wrong left (${whole(left.low)}–${whole(left.high)})`, left.text),
     training
       ? el("span.pill", { title: "Go on reviewing: its findings will join in." }, "Round running")
       : label && button(".pill.calm", { title: advice.text, onclick }, label),
