@@ -102,6 +102,7 @@ def _umap(vectors: np.ndarray, start: np.ndarray, seed: int) -> np.ndarray:
             force_approximation_algorithm=True,
             compatibility_layout=False,
             random_state=seed,
+            n_jobs=1,  # Its threads spin while they wait for each other, and the app needs a core.
         ).fit_transform(vectors)
 
 
