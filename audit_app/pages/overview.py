@@ -42,7 +42,7 @@ def figures(snapshot: Snapshot) -> None:
     overview, left = snapshot.overview, snapshot.scores.left
     hit_rate = f"{overview.recent_hits / overview.recent_reviews:.0%}" if overview.recent_reviews else "–"
     hits = f"{overview.recent_hits} of your last {overview.recent_reviews} were wrong"
-    others = {"in bulk": overview.bulk, "excluded": overview.excluded, "unsure": overview.unsure}
+    others = {"decided in bulk": overview.bulk, "excluded": overview.excluded, "unsure": overview.unsure}
     besides = ", ".join(f"{count:,} {name}" for name, count in others.items() if count)
     estimate = f"≈ {left.estimate:,.0f}", f"90% interval {left.low:,.0f} to {left.high:,.0f}"
     tiles = [

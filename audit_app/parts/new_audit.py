@@ -1,5 +1,7 @@
 """From a drafted source to a running audit: its question or its preview, the effort, and the button."""
 
+from pathlib import Path
+
 import streamlit as st
 
 from audit_app.parts import draft
@@ -43,15 +45,20 @@ def _offer_run(source: Source, dataset: Dataset) -> Audit | None:
             running = st.button("Run the audit", type="primary", icon=":material/play_arrow:")
         if not running:
             return None
-        name = dataset.source.labels.stem if dataset.source.labels else "audit"
         with st.spinner("Making the workspace…"):
-            audit = Audit.from_source(source, draft.path("workspace") or Audit.default_folder(name))
+            audit = Audit.from_source(source, draft.path("workspace") or usual_workspace(dataset.source))
             audit.start_round(Settings(effort=effort))
     except AuditError as error:
         _show(error)
         return None
     draft.leave_behind()
     return audit
+
+
+def usual_workspace(source: Source) -> Path:
+    """Named for the label file's folder too, since most label files are called labels.csv."""
+    labels = source.labels
+    return Audit.default_folder(f"{labels.parent.name}-{labels.stem}" if labels else "audit")
 
 
 def _show(error: AuditError) -> None:

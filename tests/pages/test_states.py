@@ -11,7 +11,9 @@ from streamlit.testing.v1 import AppTest
 from audit_app import navigation, workspaces
 from audit_app.parts.draft import in_app_terms
 from audit_app.parts.file_picker import contents_of, typed_path
-from core import Audit, Settings
+from audit_app.parts.new_audit import usual_workspace
+from core import Audit, Decision, Settings
+from core.dataset.source import Source
 from core.errors import AuditError
 from core.workspace.jobs import JobSlot
 from tests.toy import Toy
@@ -120,3 +122,15 @@ def test_the_picker_counts_images_and_hides_dot_files(tmp_path):
     assert typed_path(f' "{tmp_path}" ') == tmp_path
     assert typed_path("~/labels.csv") == Path.home() / "labels.csv"
     assert typed_path(" ") is None
+
+
+def test_label_files_of_one_name_get_workspaces_that_can_be_told_apart():
+    names = [
+        usual_workspace(Source(Path("/data", folder, "labels.csv"))).name for folder in ("knees", "faces")
+    ]
+    assert names == ["knees-labels", "faces-labels"]
+
+
+def test_labels_kept_in_bulk_are_not_worded_as_changes(audit):
+    audit.decide([Decision(row, "reject") for row in (1, 2)], bulk=True)
+    assert "2 decided in bulk" in shown("overview", audit)
