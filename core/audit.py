@@ -14,9 +14,9 @@ from core.dataset.scale import Scale
 from core.dataset.source import Source, split_list
 from core.errors import AuditError
 from core.findings.inputs import Ints
-from core.findings.layout import Layout
 from core.pipeline.settings import Settings
 from core.progress import Progress, silent
+from core.views.layout import Layout
 from core.workspace import importing, maps, recent, running
 from core.workspace.decisions import checked, decisions_of_table
 from core.workspace.follower import Follower

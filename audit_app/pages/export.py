@@ -16,7 +16,7 @@ from audit_app.parts.polling import rerun_when
 from audit_app.parts.words import counted
 from core.dataset.source import Source
 from core.errors import AuditError
-from core.findings.fairness import columns_to_compare
+from core.views.fairness import columns_to_compare
 from core.workspace.export import SUFFIXES, ExportKind, default_name
 
 KINDS: dict[ExportKind, tuple[str, str]] = {

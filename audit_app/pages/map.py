@@ -11,9 +11,9 @@ from audit_app.parts.charts import clear_map_choice, map_chart
 from audit_app.parts.notices import caveats
 from audit_app.parts.polling import rerun_when
 from core.figures.embedding_map import COLOURINGS, embedding_map
-from core.findings.classes import Classes, given_class
-from core.findings.layout import Layout
-from core.findings.map_selection import inside_polygon, undecided_suspects
+from core.views.classes import Classes, given_class
+from core.views.layout import Layout
+from core.views.map_selection import inside_polygon, undecided_suspects
 from core.workspace.snapshot import Snapshot
 
 EXPLANATION = (

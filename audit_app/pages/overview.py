@@ -13,7 +13,7 @@ from audit_app.parts.words import counted, tolerance_in_words
 from core.audit import Audit
 from core.figures.noise import noise_shares
 from core.findings import wording
-from core.findings.copy_sets import copy_sets
+from core.views.copy_sets import copy_sets
 from core.workspace.snapshot import Snapshot
 
 # The advice's step -> its title, its button, and the page that it leads to.

@@ -53,3 +53,10 @@ def vector_names(path: Path) -> pd.Series:
         for start in range(0, len(vectors), _ROWS_AT_ONCE)
     ]
     return "vector " + pd.Series(np.concatenate(hashes)).astype("str")
+
+
+def vector_problems(vectors: np.ndarray) -> list[str]:
+    """Why each row can't be used; empty if it can."""
+    starts = range(0, len(vectors), _ROWS_AT_ONCE)
+    finite = np.concatenate([np.isfinite(vectors[start : start + _ROWS_AT_ONCE]).all(1) for start in starts])
+    return ["" if usable else "its embedding has a missing or infinite value" for usable in finite.tolist()]

@@ -9,9 +9,9 @@ import plotly.graph_objects as go
 from core.dataset.scale import Scale
 from core.errors import AuditError
 from core.figures.style import LIGHT, LONGEST_TICK, Theme, escape_all, new_figure, ordered_colours, short_name
-from core.findings.classes import Classes, best_label
-from core.findings.layout import Layout
-from core.findings.map_selection import points_to_draw, undecided_suspects
+from core.views.classes import Classes, best_label
+from core.views.layout import Layout
+from core.views.map_selection import points_to_draw, undecided_suspects
 from core.workspace.snapshot import Snapshot
 
 Colouring = Literal["given", "suggested", "suspicion"]

@@ -7,7 +7,7 @@ import numpy as np
 from core.findings.inputs import Floats
 
 TUNED = "tuned"
-WEIGHTS = {"probe": 0.7, "sol": 0.15, "cassor": 0.15, TUNED: 1.0}
+WEIGHTS = {"probe": 0.7, "sol": 0.15, "cassor": 0.15, TUNED: 0.6}
 
 
 def blend(sources: Mapping[str, Floats]) -> Floats:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.dataset.duplicates import find_copies
-from core.features.embeddings import vector_problems
+from core.dataset.embeddings import vector_problems
 from core.features.encode import encode_images
 from core.findings.inputs import Bools, Ints
 from core.pipeline.result import RoundInput

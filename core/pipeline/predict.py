@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from core.dataset.embeddings import vector_problems
 from core.dataset.scale import Scale
 from core.errors import AuditError
-from core.features.embeddings import vector_problems
 from core.features.encode import encode_images
 from core.findings.scores import Scores
 from core.pipeline.blend import TUNED, blend

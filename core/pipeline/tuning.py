@@ -12,6 +12,7 @@ from core.pipeline.settings import Settings
 from core.progress import Progress
 from core.training.finetune import FineTuning, default_settings
 from core.training.labels import Labels
+from core.training.results import Estimates
 from core.training.tuned import TunedModel
 from core.training.tuning_settings import TuneSettings
 
@@ -37,8 +38,14 @@ def tuned_evidence(
         keys=digests.astype(str).tolist(),
         groups=inputs.groups[rows].tolist(),
     )
-    return job.run(progress).predicted
+    return _ranks(job.run(progress))
 
 
 def tuned_predictions(workspace: Path, settings: Settings, paths: list[str], progress: Progress) -> Floats:
-    return TunedModel(workspace / FOLDER, settings.frozen_backbone()).predict(paths, progress).predicted
+    return _ranks(TunedModel(workspace / FOLDER, settings.frozen_backbone()).predict(paths, progress))
+
+
+def _ranks(estimates: Estimates) -> Floats:
+    """A short fine-tuning leaves CASSOR's head well ahead of SOL's, so it weighs more where both trained."""
+    mixed = 0.75 * estimates.cassor_mean + 0.25 * estimates.sol_rank
+    return np.where(np.isnan(mixed), estimates.predicted, mixed)

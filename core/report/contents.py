@@ -10,10 +10,10 @@ import pandas as pd
 
 from core.errors import AuditError
 from core.figures.pictures import Pictures
-from core.findings.classes import Classes, given_class
-from core.findings.copy_sets import copy_sets
-from core.findings.fairness import GroupComparison, compare_groups
 from core.findings.wording import reason
+from core.views.classes import Classes, given_class
+from core.views.copy_sets import copy_sets
+from core.views.fairness import GroupComparison, compare_groups
 from core.workspace.snapshot import Snapshot
 
 EXAMPLES = 12

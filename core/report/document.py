@@ -12,10 +12,11 @@ from core.figures import classes, groups
 from core.figures.embedding_map import embedding_map
 from core.figures.noise import noise_shares
 from core.files import written_whole
-from core.findings import fairness, wording
-from core.findings.classes import Classes, class_table, transition_counts
-from core.findings.layout import provisional_layout
+from core.findings import wording
 from core.report import contents
+from core.views import fairness
+from core.views.classes import Classes, class_table, transition_counts
+from core.views.layout import provisional_layout
 from core.workspace.snapshot import Snapshot
 
 DRAW_FIGURES = """

@@ -10,9 +10,9 @@ import pandas as pd
 
 from core.errors import AuditError
 from core.findings.inputs import Bools, Floats, Ints
-from core.findings.map_selection import undecided_suspects
 from core.review.offers import offered_labels
 from core.review.tiles import file_names
+from core.views.map_selection import undecided_suspects
 from core.workspace.records import ACTIONS
 from core.workspace.snapshot import Snapshot
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from core.files import written_whole
-from core.findings.layout import Layout, provisional_layout, umap_layout
 from core.pipeline.result import RoundResult
 from core.progress import Progress
+from core.views.layout import Layout, provisional_layout, umap_layout
 from core.workspace.background import start_maps
 from core.workspace.rounds import StoredRound
 from core.workspace.store import Workspace

@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import Locator, Page, expect
 
 from core import Audit
-from core.findings.map_selection import undecided_suspects
+from core.views.map_selection import undecided_suspects
 from core.workspace.jobs import JobSlot
 
 DRAWN = ".plot[data-drawn]"

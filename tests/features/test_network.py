@@ -7,12 +7,12 @@ import torch
 from torch.nn import functional
 
 import sample_data
+from core.dataset.embeddings import vector_problems
 from core.dataset.images import load_image
 from core.errors import AuditError
 from core.features import int8_vit, network
 from core.features.backbone import Backbone
 from core.features.devices import cpu_has_vnni, fast_dtype
-from core.features.embeddings import vector_problems
 from core.features.encoder import Encoder
 from core.features.network import cell_means, load_model, normalised, pooled, to_pixels
 

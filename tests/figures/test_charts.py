@@ -10,11 +10,11 @@ from core.figures.classes import class_bars, label_histogram, selection_history,
 from core.figures.groups import flag_rates, suggestion_directions
 from core.figures.raters import rater_scatter
 from core.figures.style import DARK, LIGHT
-from core.findings.classes import Classes, class_table, transition_counts
-from core.findings.copy_sets import copy_sets
-from core.findings.disputes import disputed_or_wrong, most_in_need
-from core.findings.fairness import compare_groups
 from core.pipeline.duration import expected_seconds
+from core.views.classes import Classes, class_table, transition_counts
+from core.views.copy_sets import copy_sets
+from core.views.disputes import disputed_or_wrong, most_in_need
+from core.views.fairness import compare_groups
 
 HOSTILE = ['<a href="x">a</a>', "%{x}", "1-2"]
 NAN = np.nan

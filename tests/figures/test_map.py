@@ -8,9 +8,9 @@ import pytest
 from core import Decision
 from core.errors import AuditError
 from core.figures.embedding_map import TAG_PIXELS, embedding_map
-from core.findings import map_selection
-from core.findings.layout import provisional_layout
-from core.findings.map_selection import inside_polygon, points_to_draw
+from core.views import map_selection
+from core.views.layout import provisional_layout
+from core.views.map_selection import inside_polygon, points_to_draw
 
 
 def inside_one_by_one(point, polygon) -> bool:

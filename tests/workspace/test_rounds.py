@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from core import Audit, AuditError, Decision, Settings
-from core.findings.layout import Layout
 from core.pipeline import round as pipeline
 from core.progress import silent
+from core.views.layout import Layout
 from core.workspace import maps
 from core.workspace.store import Workspace
 

@@ -5,14 +5,14 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from core.findings.fairness import (
+from core.views.fairness import (
     BLANK,
     MAX_GROUPS,
     OTHERS,
     compare_groups,
     split_into_groups,
 )
-from core.findings.group_tests import stratified_p_value, wilson_interval
+from core.views.group_tests import stratified_p_value, wilson_interval
 
 
 def audited(given, flagged, shift, subjects=""):

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from core.dataset.source import Source
-from core.findings.classes import best_label
-from core.findings.group_tests import against_the_rest, wilson_interval
+from core.views.classes import best_label
+from core.views.group_tests import against_the_rest, wilson_interval
 
 MAX_GROUPS = 12
 NUMERIC_BANDS = 5

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
-from core.findings import layout
-from core.findings.layout import RADIUS, provisional_layout, umap_layout
+from core.views import layout
+from core.views.layout import RADIUS, provisional_layout, umap_layout
 
 N_RANKS = 8
 
