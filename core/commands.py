@@ -158,7 +158,8 @@ def _standing(audit: Audit) -> list[str]:
     snapshot = audit.snapshot()
     overview = snapshot.overview
     lines = [
-        f"{_counted(overview.images, 'image')}: {_counted(overview.suspects, 'suspect')} waiting, "
+        f"{_counted(overview.images, 'image')}: {_counted(overview.suspects, 'suspect')} waiting "
+        f"({overview.flagged:,} flagged as probably wrong), "
         f"{overview.reviewed:,} reviewed, {overview.changed:,} changed, {overview.excluded:,} excluded."
     ]
     if overview.set_aside:

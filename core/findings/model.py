@@ -67,7 +67,7 @@ class Model:
         """p(true | evidence), a Student t times a weight per rank: (..., centres, truth)."""
         curve = _hats(self.position(centres), CURVE_KNOTS)
         mean = centres + self.residual * (theta[..., _SHIFT] @ curve)
-        width = self.residual * np.exp(theta[..., _WIDTH] @ curve) + 0.1 * self.grid.truth.widths.min()
+        width = self.residual * np.exp(theta[..., _WIDTH] @ curve) + 0.05 * self.grid.truth.widths.min()
         freedom = 2 + np.exp(theta[..., _TAIL, None, None])
         distance = (self.grid.truth.values - mean[..., None]) / width[..., None]
         log_density = -(freedom + 1) / 2 * np.log1p(distance**2 / freedom)

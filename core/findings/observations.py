@@ -38,7 +38,7 @@ class Rows:
         # A sample of a large set gives the same quantiles; the lottery picks it in any row order.
         sample = self.lottery < 20_000 / len(self.lottery)
         centre, given, label_sd = self.centre[sample], self.given[sample], self.label_sd[sample]
-        residual = max(1.25 * float(np.abs(given - centre).mean()), 0.3 * float(grid.truth.widths.min()))
+        residual = max(1.25 * float(np.abs(given - centre).mean()), 0.1 * float(grid.truth.widths.min()))
         vote_sds = np.zeros(1)
         if label_sd.any():
             levels = np.quantile(label_sd, (np.arange(VOTE_LEVELS) + 0.5) / VOTE_LEVELS)

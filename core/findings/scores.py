@@ -16,7 +16,7 @@ from core.findings.summary import Summary, summarise
 FIT_CELLS = 48
 SCORE_CELLS = 128
 SCORE_BINS = 256
-LEAST_SKILL = 0.25
+LEAST_SKILL = 0.2
 SUSPECT_FROM = 0.3
 
 

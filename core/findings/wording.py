@@ -31,6 +31,8 @@ def noise_summary(noise: Noise, scale: Scale) -> str:
         f"About {noise.exact:.0%} of labels look exact, {noise.near:.0%} are near misses of about "
         f"±{_short(noise.miss_size)}{unit}, and {noise.unrelated:.0%} seem unrelated to their image."
     )
+    if noise.near > 0.1:
+        text += " A near miss counts as wrong only if it reaches the tolerance."
     if noise.near > 0.1 and abs(noise.bias) > scale.tolerance / 4:
         direction = "high" if noise.bias > 0 else "low"
         text += f" Near misses run about {_short(abs(noise.bias))}{unit} too {direction}."
@@ -44,7 +46,8 @@ def left_summary(left: ErrorsLeft) -> str:
     if not left.known:
         return "How many labels are wrong is unknown until you have made some random checks."
     interval = f"90% interval {left.low:,.0f} to {left.high:,.0f}"
-    text = f"About {left.estimate:,.0f} wrong labels are left ({interval})."
+    labels = "label is" if round(left.estimate) == 1 else "labels are"
+    text = f"About {left.estimate:,.0f} wrong {labels} left ({interval})."
     if left.settled:
         return f"{text} Of {left.random_checks} random checks, {left.wrong_in_checks} found a wrong label."
     return (

@@ -277,3 +277,11 @@ def test_the_reason_speaks_the_users_words():
     each.scale = Scale.of_words(["low", "mid", "high"], codes=[0, 40, 80])
     row = int(np.flatnonzero((each.given == 80) & (each.evidence.centre < 13))[0])
     assert wording.reason(each.scores(), row, each.scale) == "looks low; labelled high"
+
+
+def test_flips_between_two_well_separated_ranks_are_flagged():
+    rng, truth = np.random.default_rng(0), np.arange(50) % 2.0
+    given = np.where(np.arange(50) < 3, 1 - truth, truth)
+    evidence = Evidence(0.05 + 0.9 * truth + rng.normal(0, 0.08, 50), rng.random(50))
+    scores = score(evidence, Given(given), Reviews.none(50), Scale.of_values(given))
+    assert np.flatnonzero(scores.flagged).tolist() == [0, 1, 2]
