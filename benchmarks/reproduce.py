@@ -136,8 +136,11 @@ def tables(results: pd.DataFrame) -> Iterator[str]:
         cells = means["MAE"].map("{:.3f}".format) + " / " + means[second].map(f"{{:.{digits}f}}".format)
         table = cells.unstack(sort=False)
         if "label MAE after" in part and protocol == "sol":
-            labels = by_cell[["label MAE before", "label MAE after"]].mean().loc["SOL"].map("{:.3f}".format)
-            table.loc["Label MAE, before → after SOL"] = labels.iloc[:, 0] + " → " + labels.iloc[:, 1]
+            before, after = (
+                by_cell[f"label MAE {when}"].mean().loc["SOL"].map("{:.3f}".format)
+                for when in ("before", "after")
+            )
+            table.loc["Label MAE, before → after SOL"] = before + " → " + after
         yield f"\n### {name}, {str(protocol).upper()}'s protocol: MAE / {second}\n"
         yield f"MAE varies by {by_cell['MAE'].std().median():.3f} between seeds (median deviation).\n"
         yield "| Method | " + " | ".join(table.columns) + " |\n|" + " --- |" * (len(table.columns) + 1)
