@@ -108,7 +108,7 @@ def fit_hypotheses(model: Model, rows: Rows) -> list[Fit]:
 
 def _fit(likelihood: Likelihood, hypothesis: Hypothesis) -> tuple[Floats, Floats, float]:
     """The posterior mode by Fisher scoring, its covariance and the hypothesis' log support."""
-    mean, precision = likelihood.model.prior(hypothesis)
+    mean, precision = likelihood.model.prior(hypothesis, likelihood.n_verified)
     weights = likelihood.weights(FIT_ROWS)
 
     def objective(theta: Floats, terms: Floats) -> float:

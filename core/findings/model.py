@@ -102,7 +102,7 @@ class Model:
         """The standard deviation of a near miss, in the scale's units."""
         return float(np.exp(theta[MISS]) * self._miss_unit.mean())
 
-    def prior(self, hypothesis: Hypothesis) -> tuple[Floats, Floats]:
+    def prior(self, hypothesis: Hypothesis, n_verified: int) -> tuple[Floats, Floats]:
         """The mean and precision matrix of a Gaussian prior on the parameters."""
         mean, sd = np.zeros(N_PARAMETERS), np.ones(N_PARAMETERS)
         mean[_WIDTH] = np.log(1 - min(hypothesis.near * hypothesis.miss**2, 0.7)) / 2 - 0.2
@@ -115,7 +115,9 @@ class Model:
         mean[UNIFORM], sd[UNIFORM] = -1.5, 2.0
         mean[WOBBLE], sd[WOBBLE] = np.log(0.2), 0.7
         mean[SLIP] = _logit(0.02)
-        sd[MISS_SLOPE], sd[BIAS] = 0.3, hypothesis.bias_sd
+        # Unverified labels can't show a bias: left free, it would only soak up quirks of their shape.
+        checked = (n_verified + 0.2) / (n_verified + 10)
+        sd[MISS_SLOPE], sd[BIAS] = 0.3, hypothesis.bias_sd * checked
         precision = np.diag(sd**-2.0)
         for curve, roughness in ((_SHIFT, 0.4), (_WIDTH, 0.4), (_WEIGHT, self._weight_roughness)):
             steps = np.diff(np.eye(N_PARAMETERS)[curve], axis=0)
