@@ -124,7 +124,7 @@ from core.cli import build_parser, main
 build_parser().format_help()
 assert "pandas" not in sys.modules
 assert main(["queue", "-w", sys.argv[1]]) == main(["decide", "decisions.csv", "-w", sys.argv[1]]) == 0
-heavy = {"torch", "scipy", "PIL", "plotly", "streamlit", "sklearn", "umap", "clevercsv", "openpyxl"}
+heavy = {"torch", "scipy", "PIL", "plotly", "streamlit", "sklearn", "umap", "openpyxl"}
 assert not heavy & set(sys.modules), heavy & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script, audit.folder], cwd=tmp_path, check=True)

@@ -20,7 +20,7 @@ import pandas as pd
 import torch
 from sklearn.linear_model import RidgeCV
 
-from benchmarks.gpu_speed import speed_rows
+from benchmarks.gpu.throughput import speed_rows
 from core.dataset.scale import Scale
 from core.features.backbone import Backbone
 from core.features.devices import pick_device
@@ -30,7 +30,7 @@ from core.training.finetune import FineTuning, default_settings
 from core.training.labels import Labels
 
 PARTS = ("tests", "speed", "compile", "model", "audit")
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 
 
 def model_rows(paths: list[Path], table: pd.DataFrame, backbone: Backbone) -> Iterator[tuple[str, str]]:
