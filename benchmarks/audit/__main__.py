@@ -9,6 +9,7 @@ import os
 import sys
 import tempfile
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,6 @@ from benchmarks.audit.product import CommandLine, Rescoring
 from benchmarks.audit.protocol import Reviewer, first_round, review
 from benchmarks.common import DEFAULT_CACHE
 from core.features.encode import SHARED_CACHE_VARIABLE
-from core.findings.inputs import Evidence
 from core.pipeline.blend import blend
 
 STRESS_SEED = 2027
@@ -76,7 +76,7 @@ def stress(cases: list[Case], scratch: Path, options: argparse.Namespace) -> Ite
             name = f"{case.name}, reviewer wrong 1 in 10" if case is published else case.name
             for seed in range(LOTTERIES):
                 lottery = np.random.default_rng(seed).random(len(case.given))
-                tool = Rescoring(case, Evidence(result.centre, lottery), scale)
+                tool = Rescoring(case, replace(result.evidence, lottery=lottery), scale)
                 before, figures = (
                     tool.scores.left,
                     first_round(case, tool) | review(case, tool, reviewer, seed),
@@ -96,7 +96,7 @@ def _by_source(case: Case, tool: CommandLine) -> Iterator[dict[str, Any]]:
     mixes = {f"{name} alone": [name] for name in sources}
     mixes |= {f"all but {name}": [other for other in sources if other != name] for name in sources}
     for title, names in (mixes | {"all": list(sources)}).items():
-        evidence = Evidence(blend({name: sources[name] for name in names}), result.lottery)
+        evidence = replace(result.evidence, centre=blend({name: sources[name] for name in names}))
         rescoring = Rescoring(case, evidence, scale)
         yield {"evidence": title, **first_round(case, rescoring), **review(case, rescoring)}
 

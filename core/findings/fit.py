@@ -17,7 +17,7 @@ from core.findings.model import (
 )
 from core.findings.observations import Binned, Rows, allowed_truths
 
-EVIDENCE_BINS = 32
+EVIDENCE_BINS = 28
 MOST_VERIFIED = 600
 """More verified labels than this settle nothing further; a sample of them stands for all."""
 FIT_ROWS = 2000
@@ -70,16 +70,19 @@ class Likelihood:
         return np.concatenate([count * min(most_rows / max(count.sum(), 1), 1), np.ones(len(self.checked))])
 
     def __call__(self, theta: Floats) -> Floats:
-        return self._terms(self.model.appearance(theta, self.cells.centres), *self.model.noise(theta), theta)
+        return self._terms(self._appearance(theta), *self.model.noise(theta), theta)
 
     def jacobian(self, theta: Floats, terms: Floats) -> Floats:
         """Finite differences, (parameters, terms). Each half is recomputed for its own parameters only."""
         nudged = theta + _NUDGE * np.eye(N_PARAMETERS)
         looks, noise = nudged[APPEARANCE], nudged[APPEARANCE.stop :]
-        model, centres = self.model, self.cells.centres
-        by_looks = self._terms(model.appearance(looks, centres), *model.noise(theta), theta)
-        by_noise = self._terms(model.appearance(theta, centres), *model.noise(noise), noise)
+        model = self.model
+        by_looks = self._terms(self._appearance(looks), *model.noise(theta), theta)
+        by_noise = self._terms(self._appearance(theta), *model.noise(noise), noise)
         return (np.concatenate([by_looks, by_noise]) - terms) / _NUDGE
+
+    def _appearance(self, theta: Floats) -> Floats:
+        return self.model.appearance(theta, self.cells.centres, self.cells.doubts)
 
     def _terms(self, appearance: Floats, exact: Floats, rest: Floats, theta: Floats) -> Floats:
         """`theta` is read for the reviewer's parameters alone."""

@@ -20,6 +20,8 @@ class Evidence:
     """The value that the image looks like; NaN for a row that was not audited."""
     lottery: Floats
     """A seeded uniform draw per image. Random checks are made in this order."""
+    doubt: Ints | None = None
+    """0, 1 or 2: the image is clearer than others that look like the same value, as clear, or less clear."""
 
 
 @dataclass(frozen=True)

@@ -10,15 +10,15 @@ from functools import cached_property
 import numpy as np
 
 from core.findings.grid import Grid
-from core.findings.inputs import Floats
+from core.findings.inputs import Floats, Ints
 
 CURVE_KNOTS = 6
 WEIGHT_KNOTS = 12
-APPEARANCE = slice(0, 2 * CURVE_KNOTS + WEIGHT_KNOTS + 1)
+APPEARANCE = slice(0, 2 * CURVE_KNOTS + WEIGHT_KNOTS + 2)
 _SHIFT = slice(0, CURVE_KNOTS)
 _WIDTH = slice(CURVE_KNOTS, 2 * CURVE_KNOTS)
-_WEIGHT = slice(2 * CURVE_KNOTS, APPEARANCE.stop - 1)
-_TAIL = APPEARANCE.stop - 1
+_WEIGHT = slice(2 * CURVE_KNOTS, APPEARANCE.stop - 2)
+_DOUBT, _TAIL = APPEARANCE.stop - 2, APPEARANCE.stop - 1
 NEAR, UNRELATED, MISS, MISS_SLOPE, BIAS, UNIFORM, WOBBLE, SLIP = range(APPEARANCE.stop, APPEARANCE.stop + 8)
 N_PARAMETERS = SLIP + 1
 
@@ -63,11 +63,12 @@ class Model:
         """Where centres lie among all centres, 0 to 1: half by quantile, so dense ends are resolved."""
         return _position(centres, self.centre_quantiles)
 
-    def appearance(self, theta: Floats, centres: Floats) -> Floats:
+    def appearance(self, theta: Floats, centres: Floats, doubts: Ints) -> Floats:
         """p(true | evidence), a Student t times a weight per rank: (..., centres, truth)."""
         curve = _hats(self.position(centres), CURVE_KNOTS)
         mean = centres + self.residual * (theta[..., _SHIFT] @ curve)
-        width = self.residual * np.exp(theta[..., _WIDTH] @ curve) + 0.05 * self.grid.truth.widths.min()
+        log_width = theta[..., _WIDTH] @ curve + theta[..., _DOUBT, None] * doubts
+        width = self.residual * np.exp(log_width) + 0.05 * self.grid.truth.widths.min()
         freedom = 2 + np.exp(theta[..., _TAIL, None, None])
         distance = (self.grid.truth.values - mean[..., None]) / width[..., None]
         log_density = -(freedom + 1) / 2 * np.log1p(distance**2 / freedom)
@@ -106,6 +107,7 @@ class Model:
         """The mean and precision matrix of a Gaussian prior on the parameters."""
         mean, sd = np.zeros(N_PARAMETERS), np.ones(N_PARAMETERS)
         mean[_WIDTH] = np.log(1 - min(hypothesis.near * hypothesis.miss**2, 0.7)) / 2 - 0.2
+        mean[_DOUBT], sd[_DOUBT] = 0.1, 0.1
         mean[_TAIL], sd[_TAIL] = 2.2, 0.6
         mean[NEAR], sd[NEAR] = _logit(hypothesis.near), 0.7
         mean[UNRELATED], sd[UNRELATED] = _logit(0.08 / MOST_UNRELATED), 1.3

@@ -10,6 +10,7 @@ from core.findings.model import Model
 
 QUANTILES = np.linspace(0, 1, 513)
 VOTE_LEVELS = 3
+DOUBT_LEVELS = 3
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,7 @@ class Rows:
     """The audited rows."""
 
     centre: Floats
+    doubt: Ints
     given: Floats
     label_sd: Floats
     """0 without votes."""
@@ -28,6 +30,7 @@ class Rows:
         label_sd = np.zeros(len(audited)) if given.label_sd is None else np.nan_to_num(given.label_sd)
         return cls(
             evidence.centre[audited],
+            np.ones(audited.sum(), int) if evidence.doubt is None else evidence.doubt[audited],
             (given.value if given.original is None else given.original)[audited],
             label_sd[audited],
             Reviews(reviews.verdict[audited], reviews.value[audited]),
@@ -55,6 +58,8 @@ class Binned:
 
     centres: Floats
     """The mean evidence of each bin."""
+    doubts: Ints
+    """Each bin's doubt, from -1 to 1."""
     bin: Ints
     level: Ints
     given: Ints
@@ -66,7 +71,8 @@ class Binned:
     def of(cls, rows: Rows, model: Model, n_bins: int) -> "Binned":
         knots = np.unique(model.centre_quantiles)
         cuts = np.interp(np.arange(1, n_bins) / n_bins, model.position(knots), knots)
-        bins = np.searchsorted(cuts, rows.centre)
+        bins = np.searchsorted(cuts, rows.centre) * DOUBT_LEVELS + rows.doubt
+        n_bins *= DOUBT_LEVELS
         levels = np.searchsorted((model.vote_sds[1:] + model.vote_sds[:-1]) / 2, rows.label_sd)
         shape = (n_bins, len(model.vote_sds), len(model.grid.given))
         flat = np.ravel_multi_index((bins, levels, model.grid.given.index(rows.given)), shape)
@@ -74,7 +80,8 @@ class Binned:
         used = np.flatnonzero(counts)
         centres = np.bincount(bins, rows.centre, n_bins) / np.maximum(np.bincount(bins, minlength=n_bins), 1)
         bin_, level, given = np.unravel_index(used, shape)
-        return cls(centres, bin_, level, given, counts[used], (np.cumsum(counts > 0) - 1)[flat])
+        doubts = np.arange(n_bins) % DOUBT_LEVELS - 1
+        return cls(centres, doubts, bin_, level, given, counts[used], (np.cumsum(counts > 0) - 1)[flat])
 
 
 def allowed_truths(grid: Grid, verdict: Ints, decided: Floats, given: Floats) -> tuple[Floats, Floats]:

@@ -23,7 +23,7 @@ class Posterior:
 
     @classmethod
     def of(cls, model: Model, theta: Floats, cells: Binned) -> "Posterior":
-        looks = model.appearance(theta, cells.centres).astype(np.float32)
+        looks = model.appearance(theta, cells.centres, cells.doubts).astype(np.float32)
         exact, rest = (part.astype(np.float32) for part in model.noise(theta))
         on_given = (looks @ exact)[cells.level, cells.bin, cells.given]
         elsewhere = looks[cells.bin] * rest[cells.level, :, cells.given] @ model.wobble(theta).astype("f4")

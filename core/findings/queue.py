@@ -6,13 +6,13 @@ from core.findings.estimate import ENOUGH_CHECKS
 from core.findings.inputs import Bools, Floats, Ints, Reviews, Verdict
 from core.findings.scores import Scores
 
-CHECK_EVERY = 12
+CHECK_EVERY = 15
 CHECK_EVERY_WHEN_DRY = 3
 """With no suspects left to show, random checks are what stands between the curator and stopping."""
 BANDS = 8
 BAND_EVERY = 60
 """Each band of given labels gets at least one review in this many, so rare ranks are not starved."""
-HAND_WEIGHT = 0.5
+HAND_WEIGHT = 0.35
 LOOK_AHEAD = 20
 WORTH_A_LOOK = 0.2
 """Reviewing stops paying when fewer of the likeliest suspects than this are expected to be wrong."""
@@ -25,7 +25,7 @@ def best_hit_rate(p_wrong: Floats) -> float:
 
 
 def review_value(scores: Scores) -> Floats:
-    """The error that a review should remove: all of it, or what the suggestion would leave, by halves.
+    """The error that a review should remove: partly all of it, mostly what the suggestion would leave.
 
     The first reviews go to the plainest errors, since nobody trusts suggestions before seeing some.
     """

@@ -15,7 +15,7 @@ from core.findings.summary import Summary, summarise
 
 FIT_CELLS = 48
 SCORE_CELLS = 128
-SCORE_BINS = 256
+SCORE_BINS = 160
 LEAST_SKILL = 0.2
 SUSPECT_FROM = 0.3
 
@@ -113,6 +113,7 @@ def score(evidence: Evidence, given: Given, reviews: Reviews, scale: Scale) -> S
     left = errors_left(coarse, rows, fits, p_wrong, float(decision_wrong.sum()), informative)
     low, high = _after_review(of_rows(summary.low), of_rows(summary.high), rows.reviews, scale)
     lowest, looks_low, median, looks_high, highest = summary.looks
+    typical = np.unique(cells.bin[cells.doubts[cells.bin] == 0])
     cell_of_row = np.zeros(len(audited), np.int32)
     cell_of_row[audited] = cells.of_row
     return Scores(
@@ -134,7 +135,7 @@ def score(evidence: Evidence, given: Given, reviews: Reviews, scale: Scale) -> S
         truth_values=model.grid.truth.values,
         cell_of_row=cell_of_row,
         cell_distributions=summary.distributions,
-        calibration=np.array([cells.centres, lowest, median, highest])[:, np.unique(cells.bin)],
+        calibration=np.array([cells.centres, lowest, median, highest])[:, typical],
     )
 
 

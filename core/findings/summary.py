@@ -59,8 +59,10 @@ def summarise(
     best = np.where(helps, candidate, label)
     near_best = grid.within_tolerance(truths).astype(np.float32)[grid.truth.index(best)]
 
-    def interval_end(truth_cell: Ints) -> Floats:
+    def interval_end(truth_cell: Ints, side: int) -> Floats:
         values = truths[truth_cell]
+        if grid.resolution:  # The cell's whole width was counted.
+            values = np.clip(values + side * grid.truth.widths[truth_cell] / 2, scale.low, scale.high)
         if scale.codes and grid.resolution:  # The truth lies between the codes.
             values = np.round(values, 2 - int(np.log10(scale.high - scale.low) // 1))
         else:
@@ -71,8 +73,8 @@ def summarise(
     looks = posterior.looks.cumsum(1)
     return Summary(
         p_wrong=np.clip(posterior.p_wrong(grid, cells.given), 0, 1),
-        low=interval_end(low),
-        high=interval_end(high),
+        low=interval_end(low, -1),
+        high=interval_end(high, 1),
         suggested=np.where(helps, candidate, np.nan),
         p_suggested_wrong=np.clip(1 - np.einsum("ct,ct->c", distributions, near_best), 0, 1),
         expected_error=posterior.expected_error(grid, label, label),

@@ -3,12 +3,24 @@
 from collections.abc import Mapping
 
 import numpy as np
+import pandas as pd
 
-from core.findings.inputs import Floats
+from core.findings.inputs import Floats, Ints
 
 TUNED = "tuned"
 WEIGHTS = {"probe": 0.7, "sol": 0.15, "cassor": 0.15, TUNED: 0.6}
+NEIGHBOURS = 61
 
 
 def blend(sources: Mapping[str, Floats]) -> Floats:
     return np.average(list(sources.values()), axis=0, weights=[WEIGHTS[name] for name in sources])
+
+
+def doubt_levels(centres: Floats, hesitation: Floats) -> Ints:
+    """0, 1 or 2: the third that an image's hesitation falls in, among images of nearly the same evidence."""
+    order = np.argsort(centres, kind="stable")
+    around = pd.Series(hesitation[order]).rolling(NEIGHBOURS, min_periods=1, center=True)
+    levels = np.empty(len(centres), np.int8)
+    above = hesitation[order] > around.quantile(2 / 3).to_numpy()
+    levels[order] = (hesitation[order] >= around.quantile(1 / 3).to_numpy()).astype(int) + above
+    return levels

@@ -63,6 +63,7 @@ class FrozenModel:
 class FrozenEvidence:
     sources: dict[str, Floats]
     """Out-of-fold ranks by each source."""
+    hesitation: Floats
     appearance: Floats
     trained: Trained
     model: FrozenModel
@@ -100,15 +101,21 @@ def frozen_evidence(
     del components
 
     progress(STAGE, 2, 3)
-    probed, inputs = np.empty(len(rows)), np.empty((len(rows), head_projection.shape[1]), np.float16)
+    probed, hesitation = np.empty((2, len(rows)))
+    inputs = np.empty((len(rows), head_projection.shape[1]), np.float16)
     for block, similarity in kernel.blocks(features, rows):
-        by_fold = probe.ranks(similarity @ probe.weights)
-        probed[block] = np.take_along_axis(by_fold, folds.probe[block, None], 1)[:, 0]
+        products, own_fold = similarity @ probe.weights, (np.arange(len(similarity)), folds.probe[block])
+        probed[block], hesitation[block] = (
+            probe.ranks(products)[own_fold],
+            probe.hesitation(products)[own_fold],
+        )
         inputs[block] = similarity @ head_projection
     progress(STAGE, 3, 3)
     trained = train_heads(inputs, labels, folds.networks, settings, progress)
     model = FrozenModel(kernel, probe, head_projection, trained.model)
-    return FrozenEvidence(_sources(probed, trained), inputs[:, :APPEARANCE_COMPONENTS], trained, model)
+    return FrozenEvidence(
+        _sources(probed, trained), hesitation, inputs[:, :APPEARANCE_COMPONENTS], trained, model
+    )
 
 
 def _sources(probe: Floats, heads: Estimates) -> dict[str, Floats]:

@@ -31,8 +31,16 @@ class Probe:
 
     def ranks(self, products: Floats) -> Floats:
         """Shapes: products, inputs times `weights`, (rows, folds * outputs) -> (rows, folds)."""
-        outputs = products.reshape(len(products), *self.offsets.shape) + self.offsets
+        outputs = self._outputs(products)
         return outputs[..., 0] + np.einsum("rft,ft->rf", _terms(outputs), self.recombination)
+
+    def hesitation(self, products: Floats) -> Floats:
+        """Over how many stretches the answer is neither "below" nor "above": (rows, folds)."""
+        through = np.clip(self._outputs(products)[..., 1:], 0, 1)
+        return (through * (1 - through)).sum(-1)
+
+    def _outputs(self, products: Floats) -> Floats:
+        return products.reshape(len(products), *self.offsets.shape) + self.offsets
 
 
 def fit_probe(components: Floats, ranks: Floats, folds: Ints, n_folds: int, penalty: float) -> Probe:

@@ -54,6 +54,7 @@ class RoundResult:
 
     centre: Floats
     """The combined evidence: what the image looks like."""
+    doubt: Ints
     lottery: Floats
     sources: Floats
     """(rows, sources): each source of evidence alone, in the order of `source_names`."""
@@ -88,7 +89,7 @@ class RoundResult:
 
     @property
     def evidence(self) -> Evidence:
-        return Evidence(self.centre, self.lottery)
+        return Evidence(self.centre, self.lottery, self.doubt)
 
     @property
     def problems(self) -> np.ndarray:

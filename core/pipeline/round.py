@@ -10,7 +10,7 @@ import torch
 from core.errors import AuditError
 from core.features.devices import pick_device
 from core.limits import MIN_IMAGES
-from core.pipeline.blend import TUNED, blend
+from core.pipeline.blend import TUNED, blend, doubt_levels
 from core.pipeline.folds import assign_folds, draw_lottery, linked_units
 from core.pipeline.frozen import frozen_evidence
 from core.pipeline.looking import Looked, look_at
@@ -90,8 +90,10 @@ def _judge(inputs: RoundInput, looked: Looked, effort: Effort, progress: Progres
         tuned = tuned_evidence(inputs, rows, looked.digests[usable], labels, folds.networks, progress)
         sources = sources | {TUNED: tuned}
 
+    centres = blend(sources)
     result = RoundResult(
-        centre=scale.from_rank(blend(sources)),
+        centre=scale.from_rank(centres),
+        doubt=doubt_levels(centres, frozen.hesitation),
         lottery=lottery,
         sources=scale.from_rank(np.column_stack(list(sources.values()))).astype(np.float32),
         sol_refined=scale.from_rank(trained.sol_refined),

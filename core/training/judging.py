@@ -68,7 +68,7 @@ def as_estimates(table: Tensor) -> Estimates:
 
 
 def verdicts_of(training: Training, rows: NDArray[np.integer]) -> Verdicts:
-    network, inputs, batch_size = training.network, training.inputs, 4 * training.schedule.batch_size
+    network, inputs, batch_size = training.network, training.inputs, training.schedule.looking_size
     anchors = np.linspace(0, len(inputs) - 1, min(ANCHORS, len(inputs))).astype(int)[None]
     return Verdicts(
         *read_out(network, inputs, rows, batch_size),

@@ -40,6 +40,11 @@ def outputs_of(network: Network, inputs: NDArray, rows: NDArray[np.integer], bat
     )
 
 
+def looking_size(batch_size: int) -> int:
+    """The batch for passes without gradients. A small training batch means that memory is short."""
+    return 4 * batch_size if batch_size >= 16 else batch_size
+
+
 @dataclass(frozen=True)
 class Schedule:
     """How long a run is, and how it is cut up."""
@@ -50,6 +55,10 @@ class Schedule:
     """In an epoch."""
     epochs: int
     warmup: int
+
+    @property
+    def looking_size(self) -> int:
+        return looking_size(self.batch_size)
 
     @classmethod
     def plan(cls, available: int, settings: TrainSettings) -> "Schedule":
@@ -123,7 +132,7 @@ class Training:
         """Between epochs: centroids, selection and relabelling, each from a fold's own training images."""
         rows, objective = self._draw_rows(), self.network.objective
         index = torch.from_numpy(rows).to(self.network.device)
-        outputs = outputs_of(self.network, self.inputs, rows, 4 * self.schedule.batch_size)
+        outputs = outputs_of(self.network, self.inputs, rows, self.schedule.looking_size)
         everything = outputs.new_ones(outputs.shape[:3])
         batch = Batch(
             self.ranks[index],

@@ -12,7 +12,7 @@ from torch import nn
 
 from core.errors import AuditError
 from core.training.judging import ANCHORS
-from core.training.loop import Schedule, fetch, outputs_of
+from core.training.loop import Schedule, fetch, looking_size, outputs_of
 from core.training.network import DRAWS, Network
 from core.training.objectives import Batch
 from core.training.steps import Stepper
@@ -47,7 +47,9 @@ def measure_pace(recipe: Recipe, pretrained: nn.Module, device: torch.device, ba
         rows = np.arange(4 * size if device.type == "cuda" else size)[None] % size
         repeats = 1 if device.type == "cpu" else 5
         learning = seconds_per_call(blank_step(network, pixels), device, repeats)
-        looking = seconds_per_call(lambda: outputs_of(network, pixels, rows, 4 * size), device, repeats)
+        looking = seconds_per_call(
+            lambda: outputs_of(network, pixels, rows, looking_size(size)), device, repeats
+        )
         return Pace(learning / size, looking / rows.size)
 
     settings = recipe.settings

@@ -59,7 +59,7 @@ def test_each_point_is_its_own_image(audit, colour_by, column):
     rows, layout = snapshot.rows, sketch(snapshot)
     figure = embedding_map(snapshot, layout, colour_by)
     images, suspects, centroids = figure.data
-    assert set(suspects.customdata[:, 0]) == set(np.flatnonzero(rows["flagged"])) - {decided}
+    assert set(suspects.customdata[:, 0]) == set(np.flatnonzero(rows["suspect"])) - {decided}
     assert len(images.x) + len(suspects.x) == len(rows)
     for trace in (images, suspects):
         ids, given = trace.customdata[:, :2].astype(int).T

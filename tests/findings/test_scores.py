@@ -75,7 +75,7 @@ def test_the_posterior_is_bayes_rule_written_out():
     theta = model.prior(HYPOTHESES[1], 0)[0] + np.random.default_rng(0).normal(0, 0.2, N_PARAMETERS)
     cells = Binned.of(rows, model, 16)
     posterior = Posterior.of(model, theta, cells)
-    looks, (exact, rest) = model.appearance(theta, cells.centres), model.noise(theta)
+    looks, (exact, rest) = model.appearance(theta, cells.centres, cells.doubts), model.noise(theta)
     wobble, truths = model.wobble(theta), model.grid.truth.values
     assert (exact + rest).sum(-1) == pytest.approx(1)
     for cell in (0, 40, 90):

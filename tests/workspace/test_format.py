@@ -9,7 +9,7 @@ import pytest
 from core import Audit, AuditError, Decision
 from tests.toy import Toy
 
-# A toy of 60 rows, as format 1 wrote it, without its model. When it stops opening, so do users' workspaces.
+# A toy of 60 rows, as format 1 wrote it. When it stops opening, so do users' workspaces.
 FORMAT_1 = Path(__file__).with_name("format-1.zip")
 
 
@@ -31,6 +31,7 @@ def test_a_workspace_of_format_1_opens_and_goes_on(tmp_path):
     assert audit.history()["undone"].tolist() == [True, *[False] * 5]
     assert (audit.snapshot().overview.bulk, audit.warnings()) == (1, [])
     assert set(findings["audit_p_wrong"][11:].nlargest(4).index) == {20, 30, 40, 50}
+    assert (audit.predict(toy.embeddings)["audit_predicted"] - toy.truth).abs().median() < 8
     assert audit.run().number == 2
 
 
