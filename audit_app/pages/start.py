@@ -1,6 +1,8 @@
 """Start: the sample, a new audit of the user's own files, or a recent workspace."""
 
+from importlib import import_module
 from pathlib import Path
+from threading import Thread
 
 import pandas as pd
 import streamlit as st
@@ -41,12 +43,26 @@ def sample_strip() -> str:
     return Pictures(paths, examples["ripeness"].astype(str), columns=len(paths)).__html__()
 
 
+@st.cache_resource(show_spinner=False)
+def engine_loading() -> Thread:
+    """Most of the sample's wait is importing PyTorch, which can happen while the page is being read."""
+
+    def load() -> None:
+        for module in ("torch", "core.pipeline.round", "torch._dynamo"):  # Optimisers import the last.
+            import_module(module)
+
+    thread = Thread(target=load, daemon=True)
+    thread.start()
+    return thread
+
+
 def offer_sample() -> None:
     st.subheader("Try the sample")
     st.caption("Bananas graded for ripeness, some of them wrongly. It needs no download.")
     st.html(sample_strip())
     if st.button("Open the sample", type="primary", icon=":material/play_arrow:"):
         with st.spinner("Looking for wrong labels…"):
+            engine_loading().join()
             audit = Audit.sample()
             audit.layout()  # Starts the map in the background.
         open_workspace(audit)
@@ -87,3 +103,5 @@ else:
         labels_field()
         images_field(None)
     offer_workspaces()
+    if not Audit.recent():
+        engine_loading()

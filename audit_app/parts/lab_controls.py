@@ -95,14 +95,20 @@ def choices() -> None:
 
 def method_switch() -> None:
     # A hidden widget misses what a preset sets and brings its old value back, so each preset gets a new one.
-    shown, key = st.session_state["lab_shown"], f"lab_shown/{st.session_state['lab_resets']}"
+    shown, resets = st.session_state["lab_shown"], st.session_state["lab_resets"]
+    key = f"lab_shown/{resets}"
+
+    def take() -> None:
+        if st.session_state["lab_resets"] == resets:  # The browser may still report an earlier preset's.
+            st.session_state["lab_shown"] = st.session_state[key]
+
     st.radio(
         "Method on show",
         list(SHOWN),
         index=list(SHOWN).index(shown),
         format_func=SHOWN.__getitem__,
         key=key,
-        on_change=lambda: st.session_state.update(lab_shown=st.session_state[key]),
+        on_change=take,
         horizontal=True,
         label_visibility="collapsed",
     )

@@ -89,7 +89,9 @@ def frozen_evidence(
     kernel, projection = KernelMap.fit(features[rows[:MOST_LANDMARKS]].astype("f4"), emphasis)
 
     progress(STAGE, 1, 3)
-    taught = taught[np.argsort(~labels.verified[taught], kind="stable")[:MOST_PROBE_ROWS]]
+    # Folds are runs of the rows' order, so a part of a large set has to be drawn from all along it.
+    drawn = np.random.default_rng(settings.seed).random(len(taught)) - labels.verified[taught]
+    taught = taught[np.sort(np.argsort(drawn)[:MOST_PROBE_ROWS])]
     components = np.empty((len(taught), projection.shape[1]), np.float32)
     for block, similarity in kernel.blocks(features, rows[taught]):
         components[block] = similarity @ projection

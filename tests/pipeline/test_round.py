@@ -9,6 +9,7 @@ from core.dataset.scale import Scale
 from core.errors import AuditError
 from core.findings.inputs import Given, Reviews
 from core.findings.scores import score
+from core.pipeline import frozen
 from core.pipeline import round as round_module
 from core.pipeline.folds import assign_folds, linked_units
 from core.pipeline.kernel import choose_kernel
@@ -115,6 +116,11 @@ def test_a_large_set_gives_first_findings_on_a_part(inputs, monkeypatch):
     previews = []
     whole = compute_round(inputs, on_preview=previews.append)
     assert [int(np.isfinite(each.centre).sum()) for each in (*previews, whole)] == [60, N]
+
+
+def test_the_probe_of_a_large_set_learns_from_a_part_of_every_fold(inputs, monkeypatch):
+    monkeypatch.setattr(frozen, "MOST_PROBE_ROWS", 20)
+    assert np.corrcoef(compute_round(inputs).sources[:, 0], inputs.values)[0, 1] > 0.8
 
 
 def test_the_self_check_finds_planted_errors_only_where_images_predict_labels(inputs):
