@@ -16,6 +16,16 @@ def blend(sources: Mapping[str, Floats]) -> Floats:
     return np.average(list(sources.values()), axis=0, weights=[WEIGHTS[name] for name in sources])
 
 
+def with_tuned(sources: dict[str, Floats], tuned: Floats, ranks: Floats) -> dict[str, Floats]:
+    """The fine-tuned evidence joins only if the blend then follows the labels better, out of fold.
+
+    A short fine-tuning can fall well behind frozen features, as it does on X-rays.
+    """
+    joined = sources | {TUNED: tuned}
+    before, after = (np.corrcoef(blend(each), ranks)[0, 1] for each in (sources, joined))
+    return joined if after > before else sources
+
+
 def doubt_levels(centres: Floats, hesitation: Floats) -> Ints:
     """0, 1 or 2: the third that an image's hesitation falls in, among images of nearly the same evidence."""
     order = np.argsort(centres, kind="stable")

@@ -57,7 +57,7 @@ class KernelMap:
 def choose_kernel(sample: Floats, ranks: Floats, last_block: Bools) -> tuple[Floats, float]:
     """Each feature's emphasis and the ridge penalty, by marginal likelihood.
 
-    This is the one use of labels from every fold. The choices are few and far apart, so that they say next to
+    This uses labels from every fold. The choices are few and far apart, so that they say next to
     nothing about any one label.
     """
     points = (sample - sample.mean(0)) / _spread(sample)

@@ -10,7 +10,7 @@ import torch
 from core.errors import AuditError
 from core.features.devices import pick_device
 from core.limits import MIN_IMAGES
-from core.pipeline.blend import TUNED, blend, doubt_levels
+from core.pipeline.blend import blend, doubt_levels, with_tuned
 from core.pipeline.folds import assign_folds, draw_lottery, linked_units
 from core.pipeline.frozen import frozen_evidence
 from core.pipeline.looking import Looked, look_at
@@ -88,7 +88,7 @@ def _judge(inputs: RoundInput, looked: Looked, effort: Effort, progress: Progres
         from core.pipeline.tuning import tuned_evidence  # It imports timm, which takes seconds.
 
         tuned = tuned_evidence(inputs, rows, looked.digests[usable], labels, folds.networks, progress)
-        sources = sources | {TUNED: tuned}
+        sources = with_tuned(sources, tuned, labels.ranks)
 
     centres = blend(sources)
     result = RoundResult(

@@ -11,6 +11,7 @@ from core.findings.inputs import Given, Reviews
 from core.findings.scores import score
 from core.pipeline import frozen
 from core.pipeline import round as round_module
+from core.pipeline.blend import with_tuned
 from core.pipeline.folds import assign_folds, linked_units
 from core.pipeline.kernel import choose_kernel
 from core.pipeline.predict import Predictor
@@ -175,3 +176,9 @@ def test_the_kernel_leans_on_the_block_that_predicts_the_labels(telling):
     blocks = [vectors_of(ranks * (block == telling), block + 5) for block in (0, 1)]
     emphasis, _ = choose_kernel(np.hstack(blocks), ranks, last_block)
     assert emphasis[last_block == bool(telling)].sum() == pytest.approx(0.8)
+
+
+@pytest.mark.parametrize(("error", "names"), [(5, ["probe", "tuned"]), (40, ["probe"])])
+def test_fine_tuned_evidence_joins_only_where_it_helps(error, names):
+    rng, ranks = np.random.default_rng(0), np.arange(500) % 40.0
+    assert list(with_tuned({"probe": rng.normal(ranks, 5)}, rng.normal(ranks, error), ranks)) == names
