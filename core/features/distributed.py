@@ -1,5 +1,6 @@
 """The processes that `torchrun` started together."""
 
+import atexit
 import os
 from datetime import timedelta
 
@@ -15,6 +16,8 @@ def join_world() -> tuple[int, int]:
     if not distributed.is_initialized():
         backend = "cpu:gloo,cuda:nccl" if torch.cuda.is_available() else "gloo"
         distributed.init_process_group(backend, timeout=timedelta(days=1))  # One share may take hours.
+        # Its threads must end before the interpreter does, or they abort the process.
+        atexit.register(distributed.destroy_process_group)
     return distributed.get_rank(), size
 
 
