@@ -1,4 +1,4 @@
-"""How the sources of evidence become one. The weights are fixed, so that no label has a say in them."""
+"""How the sources of evidence become one. The weights are fixed; labels only decide if `tuned` joins."""
 
 from collections.abc import Mapping
 

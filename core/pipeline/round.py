@@ -40,14 +40,7 @@ def compute_round(
         def of_part(stage: str, done: int, total: int) -> None:
             progress(f"First findings: {stage.lower()}", done, total)
 
-        on_preview(
-            _judge(
-                part,
-                look_at(part, of_part),
-                "quick" if inputs.settings.effort == "quick" else "standard",
-                of_part,
-            )
-        )
+        on_preview(_judge(part, look_at(part, of_part), inputs.settings.frozen_effort, of_part))
     return _judge(inputs, look_at(inputs, progress), _effort(inputs), progress)
 
 

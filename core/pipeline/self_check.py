@@ -47,7 +47,7 @@ def self_check(inputs: RoundInput, progress: Progress = silent) -> SelfCheck:
     values = inputs.values.copy()
     values[rows[chosen]] = others[chosen]
     # Fine-tuning would continue the real audit's weights, so the copy stays on frozen features.
-    settings = replace(inputs.settings, effort="quick" if inputs.settings.effort == "quick" else "standard")
+    settings = replace(inputs.settings, effort=inputs.settings.frozen_effort)
     result = compute_round(replace(inputs, values=values, settings=settings), progress)
     scores = score(result.evidence, Given(values, inputs.label_sd), Reviews.none(len(values)), scale)
     planted = rows[chosen][np.isfinite(scores.p_wrong[rows[chosen]])]

@@ -40,6 +40,11 @@ class Settings:
         if self.weights is not None:
             object.__setattr__(self, "weights", str(Path(self.weights).expanduser().resolve()))
 
+    @property
+    def frozen_effort(self) -> Effort:
+        """The effort that uses the same features, without fine-tuning."""
+        return "quick" if self.effort == "quick" else "standard"
+
     def frozen_backbone(self) -> Backbone:
         """The network whose features the heads and the probe train on, and where fine-tuning starts."""
         weights = Path(self.weights) if self.weights else None
