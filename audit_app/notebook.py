@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from audit_app.components import bundle
 from core.audit import Audit
 from core.review import subsets
-from core.review.desk import Desk
+from core.review.service import ReviewService
 
 
 def gallery(audit: Audit, audit_ids: ArrayLike | None = None, title: str = "Chosen images") -> "Panel":
@@ -24,7 +24,7 @@ def review(audit: Audit) -> "Panel":
 
 
 class Panel(anywidget.AnyWidget):
-    """Carries a component's requests to the desk over the kernel, as the app's routes do over HTTP."""
+    """Carries a component's requests to the service over the kernel, as the app's routes do over HTTP."""
 
     _esm = bundle.script(bundle.FOLDER / "widget.js")
     styles = traitlets.Unicode(bundle.styles(bundle.FOLDER / "gallery" / "panel.css")).tag(sync=True)
@@ -36,11 +36,11 @@ class Panel(anywidget.AnyWidget):
     def __init__(self, audit: Audit, panel: str, subset: str = "", title: str = "") -> None:
         audit.snapshot()  # An audit with no round yet fails here, in the cell, with its remedy.
         super().__init__(panel=panel, scope=audit.uid, subset=subset, title=title)
-        self._desk = Desk.of(audit)
+        self._service = ReviewService.of(audit)
         self.on_msg(self._answer)
 
     def __repr__(self) -> str:
         return f"<the {self.panel}: run this cell in Jupyter to use it>"
 
     def _answer(self, _widget: object, request: dict[str, Any], _buffers: object) -> None:
-        self.send({"id": request["id"], "reply": self._desk.answer(request["method"], request["message"])})
+        self.send({"id": request["id"], "reply": self._service.answer(request["method"], request["message"])})

@@ -11,7 +11,7 @@ from starlette.routing import Route
 from audit_app import workspaces
 from core.audit import Audit
 from core.errors import AuditError
-from core.review.desk import Desk
+from core.review.service import ReviewService
 
 CACHED = {"Cache-Control": "private, max-age=600"}
 
@@ -22,20 +22,22 @@ def image(request: Request) -> Response:
     if not size.isdecimal():
         raise HTTPException(400, "The size must be a whole number of pixels.")
     try:
-        jpeg = Desk.of(_workspace(request)).image(request.path_params["audit_id"], int(size))
+        jpeg = ReviewService.of(_workspace(request)).image(request.path_params["audit_id"], int(size))
     except AuditError as error:
         raise HTTPException(404, str(error)) from error
     return Response(jpeg, media_type="image/jpeg", headers=CACHED)
 
 
 async def call(request: Request) -> Response:
-    """A request of the review or the gallery; see `Desk.answer`."""
+    """A request of the review or the gallery; see `ReviewService.answer`."""
     try:
         message = await request.json()
     except ValueError as error:
         raise HTTPException(400, "The request must be JSON.") from error
     method = request.path_params["method"]
-    return JSONResponse(await run_in_threadpool(lambda: Desk.of(_workspace(request)).answer(method, message)))
+    return JSONResponse(
+        await run_in_threadpool(lambda: ReviewService.of(_workspace(request)).answer(method, message))
+    )
 
 
 def plotly(request: Request) -> Response:

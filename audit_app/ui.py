@@ -12,7 +12,7 @@ from core.audit import Audit
 from core.errors import AuditError
 from core.figures import style
 from core.review.subsets import remember
-from core.workspace.snapshot import Snapshot
+from core.snapshots.snapshot import Snapshot
 
 _PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
 # Streamlit finds addresses and :shortcodes: after it has undone escapes; a word joiner hides them.

@@ -15,7 +15,7 @@ import streamlit as st
 from audit_app.server import WORKSPACE_VARIABLE
 from core.audit import Audit
 from core.errors import AuditError
-from core.workspace.store import Workspace
+from core.workspace.workspace import Workspace
 
 _open: dict[Path, Audit] = {}
 _opening = threading.Lock()

@@ -21,7 +21,7 @@ from sklearn.preprocessing import StandardScaler
 
 from core.features.backbone import DEFAULT_MODEL
 from core.features.cache import file_digest
-from core.features.shelf import Shelf
+from core.features.chunk_store import ChunkStore
 
 PIXELS = 224
 BATCH = 32
@@ -44,7 +44,7 @@ def class_tokens(paths: Sequence[Path]) -> np.ndarray:
 
 def cached_class_tokens(paths: Sequence[Path], cache_dir: Path) -> np.ndarray:
     """`class_tokens`, kept by image content. An interrupted call resumes."""
-    shelf = Shelf(cache_dir / "peer-class-tokens", np.float32)
+    shelf = ChunkStore(cache_dir / "peer-class-tokens", np.float32)
     digests = [file_digest(path) for path in paths]
     missing = [row for row, digest in enumerate(digests) if digest not in shelf]
     for start in range(0, len(missing), IMAGES_PER_CHUNK):

@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from core.audit import Audit
     from core.dataset.source import Source
     from core.errors import AuditError, Question
-    from core.pipeline.settings import Settings
+    from core.settings import Settings
     from core.workspace.records import Decision
 
 __all__ = ["Audit", "AuditError", "Decision", "Question", "Settings", "Source"]
@@ -17,7 +17,7 @@ _MODULES = {
     "AuditError": "core.errors",
     "Decision": "core.workspace.records",
     "Question": "core.errors",
-    "Settings": "core.pipeline.settings",
+    "Settings": "core.settings",
     "Source": "core.dataset.source",
 }
 

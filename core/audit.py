@@ -9,32 +9,35 @@ from typing import TYPE_CHECKING, Self
 
 import pandas as pd
 
+from core import maps
+from core.analysis.layout import Layout
 from core.dataset.dataset import Dataset
 from core.dataset.scale import Scale
 from core.dataset.source import Source, split_list
 from core.errors import AuditError
-from core.findings.inputs import Ints
-from core.pipeline.settings import Settings
-from core.progress import Progress, silent
-from core.views.layout import Layout
-from core.workspace import importing, maps, recent, running
-from core.workspace.decisions import checked, decisions_of_table
-from core.workspace.follower import Follower
-from core.workspace.log import Author
-from core.workspace.origin import absolute
+from core.run import round_input, run_round
+from core.settings import Settings
+from core.snapshots.decisions import checked, decisions_of_table
+from core.snapshots.scoring import Snapshots
+from core.snapshots.snapshot import Snapshot, changes_between
+from core.support.arrays import Ints
+from core.support.progress import Progress, silent
+from core.workspace import recent
 from core.workspace.records import Decision, Job, Receipt, RecentWorkspace
-from core.workspace.rounds import StoredRound
-from core.workspace.scoring import Snapshots
-from core.workspace.snapshot import Snapshot, changes_between
-from core.workspace.store import Workspace
-from core.workspace.table import image_path, in_file_order
+from core.workspace.store.log import Author
+from core.workspace.store.origin import absolute
+from core.workspace.store.rounds import StoredRound
+from core.workspace.store.table import image_path, in_file_order
+from core.workspace.sync import importing
+from core.workspace.sync.follower import Follower
+from core.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
+    from core.export import ExportKind
     from core.figures.embedding_map import Colouring
-    from core.pipeline.self_check import SelfCheck
-    from core.workspace.export import ExportKind
+    from core.self_check import SelfCheck
 
 PathLike = str | os.PathLike[str]
 
@@ -102,7 +105,7 @@ class Audit:
     @classmethod
     def sample(cls, workspace: PathLike | None = None, progress: Progress = silent) -> Self:
         """The sample that ships with the package, with its first round done. It needs no download."""
-        from core.workspace.sample import sample_workspace
+        from core.sample import sample_workspace
 
         return cls(sample_workspace(_path(workspace), progress))._remembered()
 
@@ -156,11 +159,11 @@ class Audit:
 
     def run(self, progress: Progress = silent, settings: Settings | None = None) -> StoredRound:
         """Run the next round here, with all decisions so far. New `settings` hold for later rounds too."""
-        return running.run_round(self._workspace, settings, progress)
+        return run_round(self._workspace, settings, progress)
 
     def start_round(self, settings: Settings | None = None) -> Job:
         """Run the next round in a process of its own, which goes on if this one ends."""
-        from core.workspace import background
+        from core.workspace.jobs import background
 
         background.start(
             self._workspace.round_job, "" if settings is None else json.dumps(settings.to_dict())
@@ -203,7 +206,7 @@ class Audit:
 
     def queue_csv(self, n: int = 20) -> str:
         """The same, written as an export is."""
-        from core.workspace.export import audit_csv
+        from core.export import audit_csv
 
         snapshot = self.snapshot()
         return audit_csv(*snapshot.as_text(self._offer(snapshot, n)))
@@ -277,7 +280,7 @@ class Audit:
 
     def export(self, path: PathLike, kind: "ExportKind" = "audit") -> Path:
         """Write the full `audit`, the `changes` alone, or a `clean` file in the input's own shape."""
-        from core.workspace.export import write_export
+        from core.export import write_export
 
         snapshot, out = self.snapshot(), self._workspace.outside_own_files(Path(path))
         write_export(out, *snapshot.as_text(in_file_order(snapshot.dataset)), snapshot.source, kind)
@@ -301,7 +304,7 @@ class Audit:
         progress: Progress = silent,
     ) -> pd.DataFrame:
         """`audit_predicted` and its 90% interval, for a folder, an image, a table of paths or a .npy."""
-        from core.workspace.predicting import predict
+        from core.predict import predict
 
         labels, frame = _file_or_frame(new)
         source = absolute(Source(labels, _path(images), path_column))
@@ -309,10 +312,10 @@ class Audit:
 
     def self_check(self, progress: Progress = silent) -> "SelfCheck":
         """Plant errors in a copy of the labels, and count how many are found. Nothing is stored."""
-        from core.pipeline.self_check import self_check
+        from core.self_check import self_check
 
         self._follower.follow()
-        return self_check(running.round_input(self._workspace, self.revision), progress)
+        return self_check(round_input(self._workspace, self.revision), progress)
 
     def _offer(self, snapshot: Snapshot, n: int) -> Ints:
         audit_ids = snapshot.next_reviews(n)[0]

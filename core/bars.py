@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from core.progress import Progress, silent
+from core.support.progress import Progress, silent
 
 _REDRAW_S = 0.1
 _NEW_LINE_S = 15.0

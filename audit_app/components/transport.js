@@ -1,6 +1,6 @@
 // How components reach a workspace. A transport is:
 //   scope                   a name for the workspace, under which the browser keeps unsent decisions
-//   call(method, message)   a promise of the reply of core.review.desk.Desk.answer
+//   call(method, message)   a promise of the reply of core.review.service.ReviewService.answer
 //   image(auditId, size)    a promise of an image's URL
 
 const TIMEOUT_MILLISECONDS = 30000;

@@ -6,8 +6,8 @@ import streamlit as st
 from audit_app import ui
 from audit_app.parts.charts import chart
 from audit_app.parts.notices import caveats
+from core.analysis.classes import Classes, class_table, given_class, transition_cells, transition_counts
 from core.figures.classes import class_bars, selection_history, transition_map
-from core.views.classes import Classes, class_table, given_class, transition_cells, transition_counts
 
 ui.header("Classes", "Each given label, or band of labels. Click a bar or a cell to open its images.")
 audit, snapshot = ui.require_findings()

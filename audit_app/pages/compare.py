@@ -6,8 +6,8 @@ import streamlit as st
 from audit_app import ui
 from audit_app.parts.charts import chart
 from audit_app.parts.notices import caveats
+from core.analysis.fairness import METHOD, columns_to_compare, compare_groups
 from core.figures.groups import flag_rates, suggestion_directions
-from core.views.fairness import METHOD, columns_to_compare, compare_groups
 
 ui.header(
     "Groups compared", "Models of age and beauty are biased. See whether this audit treats groups alike."

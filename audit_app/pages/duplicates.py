@@ -7,7 +7,7 @@ from audit_app import ui
 from audit_app.parts.copies import carry_out, copy_line
 from audit_app.parts.listing import listing, page_of, pager
 from audit_app.parts.words import counted
-from core.views.copy_sets import copy_sets
+from core.analysis.copy_sets import copy_sets
 
 SETS_A_PAGE = 10
 

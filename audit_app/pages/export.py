@@ -14,10 +14,10 @@ from audit_app.parts.file_picker import path_field
 from audit_app.parts.notices import caveats, sure_suggestions
 from audit_app.parts.polling import rerun_when
 from audit_app.parts.words import counted
+from core.analysis.fairness import columns_to_compare
 from core.dataset.source import Source
 from core.errors import AuditError
-from core.views.fairness import columns_to_compare
-from core.workspace.export import SUFFIXES, ExportKind, default_name
+from core.export import SUFFIXES, ExportKind, default_name
 
 KINDS: dict[ExportKind, tuple[str, str]] = {
     "clean": (

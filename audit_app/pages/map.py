@@ -10,11 +10,11 @@ from audit_app.components.panels import small_gallery
 from audit_app.parts.charts import clear_map_choice, map_chart
 from audit_app.parts.notices import caveats
 from audit_app.parts.polling import rerun_when
+from core.analysis.classes import Classes, given_class
+from core.analysis.layout import Layout
+from core.analysis.map_selection import inside_polygon, undecided_suspects
 from core.figures.embedding_map import COLOURINGS, embedding_map
-from core.views.classes import Classes, given_class
-from core.views.layout import Layout
-from core.views.map_selection import inside_polygon, undecided_suspects
-from core.workspace.snapshot import Snapshot
+from core.snapshots.snapshot import Snapshot
 
 EXPLANATION = (
     "SOL, the order-learning model, places each image by the rank that it looks like, without having seen "

@@ -10,11 +10,11 @@ from audit_app.parts.polling import rerun_when
 from audit_app.parts.round_progress import round_progress
 from audit_app.parts.self_check import self_check
 from audit_app.parts.words import counted, tolerance_in_words
+from core.analysis.copy_sets import copy_sets
 from core.audit import Audit
 from core.figures.noise import noise_shares
 from core.findings import wording
-from core.views.copy_sets import copy_sets
-from core.workspace.snapshot import Snapshot
+from core.snapshots.snapshot import Snapshot
 
 # The advice's step -> its title, its button, and the page that it leads to.
 STEPS = {

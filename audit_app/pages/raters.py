@@ -6,9 +6,9 @@ from audit_app import ui
 from audit_app.parts.charts import chart
 from audit_app.parts.listing import Line, Picture, listing
 from audit_app.parts.words import counted
+from core.analysis.disputes import disputed_or_wrong, most_in_need
+from core.export import audit_csv
 from core.figures.raters import rater_scatter
-from core.views.disputes import disputed_or_wrong, most_in_need
-from core.workspace.export import audit_csv
 
 SHOWN, MOST_TO_COLLECT = 5, 500
 KINDS = {

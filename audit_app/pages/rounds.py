@@ -15,8 +15,8 @@ from audit_app.parts.round_progress import round_progress
 from audit_app.parts.words import clock, counted, duration
 from core.audit import Audit
 from core.errors import AuditError
-from core.pipeline.settings import Effort
-from core.workspace.rounds import StoredRound
+from core.settings import Effort
+from core.workspace.store.rounds import StoredRound
 
 CHANGES = {
     "newly flagged": "Probably right before, and now probably wrong.",

@@ -5,7 +5,7 @@ import streamlit as st
 from audit_app import ui
 from audit_app.parts.problems import problem_table
 from audit_app.parts.words import counted
-from core.workspace.snapshot import NOT_YET_AUDITED
+from core.snapshots.snapshot import NOT_YET_AUDITED
 
 ui.header("Set aside", "Rows that could not be audited. They stay in every export, unchanged.")
 audit = ui.require_audit()

@@ -48,7 +48,7 @@ def engine_loading() -> Thread:
     """Most of the sample's wait is importing PyTorch, which can happen while the page is being read."""
 
     def load() -> None:
-        for module in ("torch", "core.pipeline.round", "torch._dynamo"):  # Optimisers import the last.
+        for module in ("torch", "core.evidence.round", "torch._dynamo"):  # Optimisers import the last.
             import_module(module)
 
     thread = Thread(target=load, daemon=True)

@@ -10,8 +10,8 @@ from audit_app import ui
 from audit_app.parts.listing import Action, Line, Picture
 from audit_app.parts.words import counted
 from core.audit import Audit
+from core.snapshots.snapshot import Snapshot
 from core.workspace.records import Decision
-from core.workspace.snapshot import Snapshot
 
 # Buttons decide a whole set only if all of it is on screen.
 MOST_PICTURES = 4

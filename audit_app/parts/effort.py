@@ -4,8 +4,8 @@ import streamlit as st
 
 from audit_app.parts.words import duration
 from core.dataset.dataset import Dataset
-from core.pipeline.duration import expected_seconds, has_nvidia_driver
-from core.pipeline.settings import Effort
+from core.evidence.forecast import expected_seconds, has_nvidia_driver
+from core.settings import Effort
 
 MEANINGS: dict[Effort, str] = {
     "quick": "A look at small images",

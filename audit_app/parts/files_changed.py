@@ -11,8 +11,8 @@ from audit_app.parts.file_picker import path_field
 from audit_app.parts.listing import Action, Line, Picture, listing, page_of, pager
 from audit_app.parts.words import counted
 from core.audit import Audit
+from core.snapshots.snapshot import Snapshot
 from core.workspace.records import Decision
-from core.workspace.snapshot import Snapshot
 
 CONFLICTS_A_PAGE = 4
 _COMMAND_LINE_REMEDY = re.compile(r"(?<=\.) [^.]*(`ordinal-audit run|--images)[^.]*\.$")

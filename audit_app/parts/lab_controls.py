@@ -16,7 +16,7 @@ from core.errors import Question
 from core.lab.lesson import PRESETS, RANGES, Lesson
 from core.lab.material import Material, audit_material, dataset_material, sample_material
 from core.lab.race import Race
-from core.progress import Progress
+from core.support.progress import Progress
 
 DATA = {
     "days": "Sample, 27 days",

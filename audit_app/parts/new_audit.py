@@ -10,7 +10,7 @@ from core.audit import Audit
 from core.dataset.dataset import Dataset
 from core.dataset.source import Source
 from core.errors import AuditError, Question
-from core.pipeline.settings import Settings
+from core.settings import Settings
 
 
 def preview_and_run() -> Audit | None:

@@ -5,9 +5,9 @@ import streamlit as st
 
 from audit_app import navigation
 from audit_app.parts.words import counted
+from core.analysis.map_selection import undecided_suspects
 from core.review.bulk import USUAL_CONFIDENCE, plan_bulk
-from core.views.map_selection import undecided_suspects
-from core.workspace.snapshot import Snapshot
+from core.snapshots.snapshot import Snapshot
 
 
 def caveats(snapshot: Snapshot) -> None:

@@ -12,7 +12,7 @@ from core.dataset.dataset import Dataset
 from core.dataset.source import NO_GROUPS
 from core.figures.classes import label_histogram
 from core.figures.pictures import Pictures
-from core.workspace.table import image_path
+from core.workspace.store.table import image_path
 
 COLUMN_OPTIONS = ("path_column", "label_column", "group_column")
 SHOWN_OPTIONS = (*COLUMN_OPTIONS, "tolerance")

@@ -21,8 +21,8 @@ from benchmarks.audit.cases import Case, fresh_cases, published_cases, small
 from benchmarks.audit.product import CommandLine, Rescoring
 from benchmarks.audit.protocol import Reviewer, first_round, review
 from benchmarks.common import DEFAULT_CACHE
+from core.evidence.blend import blend
 from core.features.encode import SHARED_CACHE_VARIABLE
-from core.pipeline.blend import blend
 
 STRESS_SEED = 2027
 LOTTERIES = 5

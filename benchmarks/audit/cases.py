@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from core.findings.inputs import Bools, Floats
 from core.lab import noise
+from core.support.arrays import Bools, Floats
 
 SETS = {
     "utkface": (10.0, ("clean", "gauss", "gross")),

@@ -17,8 +17,8 @@ from sklearn.preprocessing import StandardScaler
 from benchmarks.audit.cases import Case
 from benchmarks.audit.protocol import first_round, review
 from benchmarks.peer import label_issues
-from core.findings.inputs import Bools, Floats, Ints
 from core.lab.metrics import error_removed
+from core.support.arrays import Bools, Floats, Ints
 
 FLAG_BELOW_MEDIAN = 0.05
 """Datalab's rule: a regression label is an issue when its quality is under this share of the median."""

@@ -13,10 +13,11 @@ import pandas as pd
 from benchmarks.audit.cases import Case
 from core import Audit, cli
 from core.dataset.scale import Scale
-from core.findings.inputs import Evidence, Floats, Given, Ints, Reviews, Verdict
+from core.evidence.result import RoundResult
+from core.findings.inputs import Evidence, Given, Reviews, Verdict
 from core.findings.queue import next_reviews
 from core.findings.scores import score
-from core.pipeline.result import RoundResult
+from core.support.arrays import Floats, Ints
 
 COLUMNS = ("p_wrong", "suggested", "flagged", "low", "high")
 

@@ -7,8 +7,8 @@ import pandas as pd
 from sklearn.metrics import average_precision_score
 
 from benchmarks.audit.cases import Case
-from core.findings.inputs import Floats, Ints
 from core.lab.metrics import error_removed
+from core.support.arrays import Floats, Ints
 
 REVIEWED_SHARE = 0.05
 BATCHES = 3

@@ -26,7 +26,7 @@ from core.features.backbone import Backbone
 from core.features.devices import pick_device
 from core.features.encode import encode_images
 from core.lab.metrics import mae
-from core.training.finetune import FineTuning, default_settings
+from core.training.finetune.run import FineTuning, default_settings
 from core.training.labels import Labels
 
 PARTS = ("tests", "speed", "compile", "model", "audit")

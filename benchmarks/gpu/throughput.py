@@ -17,14 +17,14 @@ from torchvision import transforms
 from core.features.backbone import Backbone
 from core.features.encode import encode_images
 from core.features.network import load_model
-from core.progress import silent
-from core.training.image_encoder import ImageEncoder
+from core.support.progress import silent
+from core.training.finetune.image_encoder import ImageEncoder
+from core.training.finetune.pace import blank_step, seconds_per_call
+from core.training.finetune.pixels import decode_pixels
+from core.training.finetune.tuned import Recipe, image_encoder
 from core.training.labels import Labels
 from core.training.loop import Training
 from core.training.network import Encoder, Network
-from core.training.pace import blank_step, seconds_per_call
-from core.training.pixels import decode_pixels
-from core.training.tuned import Recipe, image_encoder
 from core.training.tuning_settings import TuneSettings
 
 RANKS = 100

@@ -22,7 +22,7 @@ from benchmarks.reproduce.data import DAMAGES, ImageSet
 from benchmarks.reproduce.runs import Trial, fine_tuned, on_features
 from core.features.backbone import DEFAULT_MODEL, Backbone
 from core.features.devices import pick_device
-from core.training.finetune import default_settings
+from core.training.finetune.run import default_settings
 from core.training.tuning_settings import PAPER_BACKBONE, TuneSettings
 
 

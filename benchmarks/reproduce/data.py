@@ -8,12 +8,12 @@ import pandas as pd
 import torch
 from numpy.typing import NDArray
 
-from core.dataset.duplicates import find_copies
+from core.dataset.images.copies import find_copies
 from core.dataset.scale import Scale
+from core.evidence.folds import linked_units
 from core.features.backbone import Backbone
 from core.features.encode import encode_images
 from core.lab import noise
-from core.pipeline.folds import linked_units
 
 COMPONENTS = 256
 MOST_CLASSES = 6

@@ -13,7 +13,7 @@ from benchmarks.reproduce.data import TEST, TRAIN, VALIDATION, Damage, ImageSet
 from benchmarks.reproduce.methods import BASELINES, CASSOR_ABLATIONS, PUBLISHED, SOL_ABLATIONS, Contender
 from core.features.backbone import Backbone
 from core.lab import metrics
-from core.training.finetune import FineTuning
+from core.training.finetune.run import FineTuning
 from core.training.heads import head_epochs
 from core.training.labels import Labels
 from core.training.tuning_settings import TuneSettings

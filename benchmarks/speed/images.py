@@ -13,14 +13,14 @@ from torch.nn import functional
 from benchmarks.speed import inputs
 from benchmarks.speed.bench import Bench, Row, duration, first_round, seconds_of
 from core.audit import Audit
-from core.dataset.images import load_image
+from core.dataset.images.decode import load_image
 from core.features.backbone import Backbone
 from core.features.encode import encode_images
 from core.features.int8_vit import Int8Linear
 from core.features.network import load_model, normalised, pooled, to_pixels
 from core.features.workers import STAGE
 from core.lab.metrics import error_removed
-from core.pipeline.settings import Effort, Settings
+from core.settings import Effort, Settings
 from core.workspace.records import Decision
 
 SPEED_UPS: dict[Effort, int] = {"standard": 2, "quick": 6}

@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from benchmarks.speed.bench import Bench, Row, duration, seconds_of, timing
-from core.views.layout import NEIGHBOURS, provisional_layout, umap_layout
+from core.analysis.layout import NEIGHBOURS, provisional_layout, umap_layout
 
 PROBES = 1000
 WARM_UP_ROWS = 4200

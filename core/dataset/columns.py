@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 
 from core.dataset.formats.table import sample_of
+from core.dataset.labels.numbers import split_unit
+from core.dataset.labels.ranges import date_problem
+from core.dataset.labels.spelling import as_number, as_range, is_blank, word_key
+from core.dataset.labels.words import sound_ordered, spelling_key
 from core.dataset.names import SPLIT_NAMES, Role, is_image_name, listing, role_of, words_of
-from core.dataset.numbers import split_unit
-from core.dataset.path_patterns import columns_in
-from core.dataset.paths import with_path_column
-from core.dataset.ranges import date_problem
+from core.dataset.paths.locate import with_path_column
+from core.dataset.paths.patterns import columns_in
 from core.dataset.source import NO_GROUPS, Source, flag
-from core.dataset.spelling import as_number, as_range, is_blank, word_key
-from core.dataset.vote_columns import columns_of_run, find_runs, possible_histogram
-from core.dataset.words import sound_ordered, spelling_key
+from core.dataset.votes.columns import columns_of_run, find_runs, possible_histogram
 from core.errors import Question
 
 _MIN_GROUPS = 10

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from core.dataset.scale import Scale
 from core.dataset.source import Source
 from core.errors import AuditError
-from core.limits import MIN_IMAGES
+from core.support.limits import MIN_IMAGES
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from enum import Enum, auto
 
-from core.dataset.spelling import fold
+from core.dataset.labels.spelling import fold
 
 IMAGE_SUFFIX = r"\.(?:jpe?g|jfif|png|webp|tiff?|bmp|gif|avif|p[gpb]m)"
 SPLIT_NAMES = frozenset(

@@ -9,17 +9,17 @@ from numpy.typing import NDArray
 
 from core.dataset.columns import find_label_column, with_real_names, with_side_columns
 from core.dataset.dataset import Dataset
-from core.dataset.embeddings import vector_indices, vector_names
 from core.dataset.formats.detect import read_table
 from core.dataset.formats.folder import ask_for_pattern, label_file_in, labels_from_names
 from core.dataset.formats.frame import read_frame
 from core.dataset.formats.table import Table, unique_names
-from core.dataset.labels import read_labels
-from core.dataset.matching import Matched
-from core.dataset.paths import locate_images
+from core.dataset.images.embeddings import vector_indices, vector_names
+from core.dataset.labels.parse import read_labels
+from core.dataset.paths.locate import locate_images
+from core.dataset.paths.matching import Matched
 from core.dataset.source import PATH_OPTIONS, Source
-from core.dataset.vote_columns import columns_of_run
-from core.dataset.votes import Tally, rows_are_votes, tally_columns, tally_rows, with_histogram_noise
+from core.dataset.votes.columns import columns_of_run
+from core.dataset.votes.tally import Tally, rows_are_votes, tally_columns, tally_rows, with_histogram_noise
 from core.errors import AuditError
 
 _OVERLONG = "there are more cells than columns: is a separator or a decimal comma not quoted?"

@@ -8,14 +8,13 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from core.dataset.spelling import as_number, word_key
+from core.dataset.labels.spelling import as_number, word_key
 from core.errors import AuditError
+from core.support.arrays import Floats
 
 MAX_CODES = 12
 MAX_RANKS = 128
 CONTINUOUS_RANKS = 64
-
-Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)

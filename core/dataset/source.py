@@ -7,7 +7,7 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, Self
 
-from core.dataset.spelling import as_number
+from core.dataset.labels.spelling import as_number
 from core.errors import AuditError
 
 OPTIONS = {

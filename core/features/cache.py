@@ -11,9 +11,9 @@ import numpy as np
 from safetensors.numpy import load_file, save_file
 
 from core.features.backbone import Backbone
-from core.features.shelf import KEY_BYTES, Shelf, key_of, pack_keys, unpack_keys
-from core.limits import MAX_IMAGE_BYTES
-from core.progress import Progress, silent
+from core.features.chunk_store import KEY_BYTES, ChunkStore, key_of, pack_keys, unpack_keys
+from core.support.limits import MAX_IMAGE_BYTES
+from core.support.progress import Progress, silent
 
 RECIPE = 2
 """Raise this whenever the same file and backbone would give other features or another fingerprint."""
@@ -50,11 +50,11 @@ class FeatureCache:
 
     def __init__(self, folder: Path, backbone: Backbone) -> None:
         self.folder = folder
-        self._files = Shelf(folder / "files", np.uint8)
-        self.fingerprints = Shelf(folder / f"fingerprints-{RECIPE}", np.uint8)
+        self._files = ChunkStore(folder / "files", np.uint8)
+        self.fingerprints = ChunkStore(folder / f"fingerprints-{RECIPE}", np.uint8)
         recipe = _recipe_name(backbone)
-        self.earlier_blocks = Shelf(folder / f"earlier-blocks-{recipe}", np.float16)
-        self.last_block = Shelf(folder / f"last-block-{recipe}", np.float16)
+        self.earlier_blocks = ChunkStore(folder / f"earlier-blocks-{recipe}", np.float16)
+        self.last_block = ChunkStore(folder / f"last-block-{recipe}", np.float16)
         self._shelves = (self.fingerprints, self.earlier_blocks, self.last_block)
 
     def __contains__(self, digest: bytes) -> bool:

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from core.dataset.duplicates import FINGERPRINT_BYTES
-from core.dataset.images import ImageProblem, load_image
+from core.dataset.images.copies import FINGERPRINT_BYTES
+from core.dataset.images.decode import ImageProblem, load_image
 from core.features.backbone import Backbone
 from core.features.cache import NO_DIGEST, FeatureCache
-from core.features.distributed import join_world, wait_for_all
-from core.progress import Progress, silent
+from core.support.distributed import join_world, wait_for_all
+from core.support.progress import Progress, silent
 
 SHARED_CACHE_VARIABLE = "ORDINAL_AUDIT_CACHE"
 CHANGED = "the image file changed while it was being read"

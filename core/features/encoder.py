@@ -18,7 +18,7 @@ CPU_PIXELS_PER_BATCH = 6 * 224**2
 GPU_BATCH = 128
 
 
-class Encoder:
+class FrozenEncoder:
     """Pixels to features. Several threads may call it at once."""
 
     def __init__(self, backbone: Backbone, device: torch.device | None = None) -> None:

@@ -12,13 +12,13 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from core.dataset.duplicates import fingerprint
-from core.dataset.images import ImageProblem, load_image
+from core.dataset.images.copies import fingerprint
+from core.dataset.images.decode import ImageProblem, load_image
 from core.features.backbone import Backbone
 from core.features.cache import FeatureCache
-from core.features.encoder import Encoder
+from core.features.encoder import FrozenEncoder
 from core.features.network import to_pixels
-from core.progress import Progress
+from core.support.progress import Progress
 
 STAGE = "Encoding images"
 SAVE_EVERY_SECONDS = 3
@@ -27,7 +27,7 @@ DECODE_PIXELS = 224
 
 
 @dataclass(frozen=True)
-class Harvest:
+class EncodedBatch:
     """What a batch of images gave."""
 
     digests: list[bytes]
@@ -42,11 +42,11 @@ def fill_cache(
 ) -> dict[bytes, str]:
     """Encode the files (by digest) into the cache, and return the problems of those that won't decode."""
     progress(STAGE, 0, len(files))
-    encoder = Encoder(backbone)
+    encoder = FrozenEncoder(backbone)
     items, size = list(files.items()), encoder.batch_size
     batches = [dict(items[start : start + size]) for start in range(0, len(items), size)]
     problems: dict[bytes, str] = {}
-    unsaved: list[Harvest] = []
+    unsaved: list[EncodedBatch] = []
     saved_at = time.monotonic()
     try:
         with closing(_on_every_core(partial(_encode_batch, encoder, backbone.pixels), batches)) as harvests:
@@ -62,13 +62,13 @@ def fill_cache(
     return problems
 
 
-def _save(harvests: list[Harvest], cache: FeatureCache) -> None:
+def _save(harvests: list[EncodedBatch], cache: FeatureCache) -> None:
     if digests := [digest for harvest in harvests for digest in harvest.digests]:
         arrays = zip(*(harvest.rows for harvest in harvests if harvest.digests), strict=True)
         cache.add(digests, [np.concatenate(parts) for parts in arrays])
 
 
-def _encode_batch(encoder: Encoder, side: int, files: dict[bytes, Path]) -> Harvest:
+def _encode_batch(encoder: FrozenEncoder, side: int, files: dict[bytes, Path]) -> EncodedBatch:
     fingerprints, pixels, problems = {}, [], {}
     for digest, file in files.items():
         try:
@@ -79,15 +79,15 @@ def _encode_batch(encoder: Encoder, side: int, files: dict[bytes, Path]) -> Harv
             fingerprints[digest] = fingerprint(image)
             pixels.append(to_pixels(image, side))
     rows = (np.array(list(fingerprints.values())), *encoder(torch.stack(pixels))) if pixels else ()
-    return Harvest(list(fingerprints), rows, problems)
+    return EncodedBatch(list(fingerprints), rows, problems)
 
 
 def _on_every_core(
-    work: Callable[[dict[bytes, Path]], Harvest], batches: Sequence[dict[bytes, Path]]
-) -> Generator[Harvest, None, None]:
+    work: Callable[[dict[bytes, Path]], EncodedBatch], batches: Sequence[dict[bytes, Path]]
+) -> Generator[EncodedBatch, None, None]:
     """One single-threaded worker per core: decoding overlaps inference, and no core waits for another."""
     cores = torch.get_num_threads()
-    pending: deque[Future[Harvest]] = deque()
+    pending: deque[Future[EncodedBatch]] = deque()
     pool = ThreadPoolExecutor(cores, initializer=torch.set_num_threads, initargs=(1,))
     try:
         for batch in batches:

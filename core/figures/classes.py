@@ -1,4 +1,4 @@
-"""Figures of `core.views.classes`: each class's size, errors and selection, and where its labels go."""
+"""Figures of `core.analysis.classes`: each class's size, errors and selection, and where its labels go."""
 
 from collections.abc import Sequence
 

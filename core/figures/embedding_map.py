@@ -6,13 +6,13 @@ from typing import Literal, get_args
 import numpy as np
 import plotly.graph_objects as go
 
+from core.analysis.classes import Classes, best_label
+from core.analysis.layout import Layout
+from core.analysis.map_selection import points_to_draw, undecided_suspects
 from core.dataset.scale import Scale
 from core.errors import AuditError
 from core.figures.style import LIGHT, LONGEST_TICK, Theme, escape_all, new_figure, ordered_colours, short_name
-from core.views.classes import Classes, best_label
-from core.views.layout import Layout
-from core.views.map_selection import points_to_draw, undecided_suspects
-from core.workspace.snapshot import Snapshot
+from core.snapshots.snapshot import Snapshot
 
 Colouring = Literal["given", "suggested", "suspicion"]
 COLOURINGS: tuple[Colouring, ...] = get_args(Colouring)

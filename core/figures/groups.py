@@ -1,4 +1,4 @@
-"""Figures of `core.views.fairness`: flag rates and the direction of suggestions, group by group."""
+"""Figures of `core.analysis.fairness`: flag rates and the direction of suggestions, group by group."""
 
 import pandas as pd
 import plotly.graph_objects as go

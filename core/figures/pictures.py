@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from core.dataset.images import ImageProblem, thumbnail
+from core.dataset.images.decode import ImageProblem, thumbnail
 
 CAPTION_STYLE = "text-align:center;overflow-wrap:anywhere;white-space:pre-line"
 

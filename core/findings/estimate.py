@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.findings.fit import EVIDENCE_BINS, Fit
-from core.findings.inputs import Bools, Floats, Reviews, Verdict
+from core.findings.inputs import Reviews, Verdict
 from core.findings.model import Model
 from core.findings.observations import Binned, Rows
 from core.findings.posterior import Posterior
+from core.support.arrays import Bools, Floats
 
 FEWEST_CHECKS = 5
 ENOUGH_CHECKS = 30

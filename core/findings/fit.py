@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.findings.inputs import Floats, Verdict
+from core.findings.inputs import Verdict
 from core.findings.model import (
     APPEARANCE,
     HYPOTHESES,
@@ -16,6 +16,7 @@ from core.findings.model import (
     logistic,
 )
 from core.findings.observations import Binned, Rows, allowed_truths
+from core.support.arrays import Floats
 
 EVIDENCE_BINS = 28
 MOST_VERIFIED = 600
@@ -86,12 +87,12 @@ class Likelihood:
 
     def _terms(self, appearance: Floats, exact: Floats, rest: Floats, theta: Floats) -> Floats:
         """`theta` is read for the reviewer's parameters alone."""
-        wobble = self.model.wobble(theta)
+        reviewer_noise = self.model.reviewer_noise(theta)
         cells, checked = self.cells, self.checked
         given = (appearance[..., None, :, :] @ (exact + rest))[..., cells.level, cells.bin, cells.given]
         looks = appearance[..., cells.bin[checked], :]
         at = (Ellipsis, cells.level[checked], cells.given[checked], slice(None))
-        agreeing = rest.swapaxes(-1, -2)[at] * (self.allowed @ wobble.swapaxes(-1, -2))
+        agreeing = rest.swapaxes(-1, -2)[at] * (self.allowed @ reviewer_noise.swapaxes(-1, -2))
         agreeing += exact.swapaxes(-1, -2)[at] * self.allows_given[:, None]
         decision = np.einsum("...rt,...rt->...r", looks, agreeing) / given[..., checked]
         slip = logistic(theta[..., SLIP, None])

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from core.dataset.scale import Scale
-from core.findings.inputs import Floats, Ints
+from core.support.arrays import Floats, Ints
 
 HEAP_SHARE = 0.02
 

@@ -2,14 +2,10 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[Any]  # Of any precision.
-Ints = NDArray[np.integer]
-Bools = NDArray[np.bool_]
+from core.support.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True)

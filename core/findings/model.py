@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from core.findings.grid import Grid
-from core.findings.inputs import Floats, Ints
+from core.support.arrays import Floats, Ints
 
 CURVE_KNOTS = 6
 WEIGHT_KNOTS = 12
@@ -19,7 +19,9 @@ _SHIFT = slice(0, CURVE_KNOTS)
 _WIDTH = slice(CURVE_KNOTS, 2 * CURVE_KNOTS)
 _WEIGHT = slice(2 * CURVE_KNOTS, APPEARANCE.stop - 2)
 _DOUBT, _TAIL = APPEARANCE.stop - 2, APPEARANCE.stop - 1
-NEAR, UNRELATED, MISS, MISS_SLOPE, BIAS, UNIFORM, WOBBLE, SLIP = range(APPEARANCE.stop, APPEARANCE.stop + 8)
+NEAR, UNRELATED, MISS, MISS_SLOPE, BIAS, UNIFORM, REVIEWER_NOISE, SLIP = range(
+    APPEARANCE.stop, APPEARANCE.stop + 8
+)
 N_PARAMETERS = SLIP + 1
 
 MOST_UNRELATED = 0.6
@@ -90,13 +92,13 @@ class Model:
         rest = near * near_miss + unrelated * anywhere
         return np.broadcast_to(exact * self._same_cell, rest.shape), rest
 
-    def wobble(self, theta: Floats) -> Floats:
+    def reviewer_noise(self, theta: Floats) -> Floats:
         """Where a label is not exact, p(a careful reviewer's value | true): (..., truth, truth).
 
         Reviewers differ a little too, and intervals have to cover the value that one would set.
         """
         truth = self.grid.truth
-        width = self.residual * np.exp(theta[..., WOBBLE, None, None])
+        width = self.residual * np.exp(theta[..., REVIEWER_NOISE, None, None])
         return np.diff(_normal_cdf((truth.cuts - truth.values[:, None]) / width), prepend=0, append=1)
 
     def miss_size(self, theta: Floats) -> float:
@@ -115,7 +117,7 @@ class Model:
         if self.vote_sds.any():
             mean[MISS] = 0
         mean[UNIFORM], sd[UNIFORM] = -1.5, 2.0
-        mean[WOBBLE], sd[WOBBLE] = np.log(0.2), 0.7
+        mean[REVIEWER_NOISE], sd[REVIEWER_NOISE] = np.log(0.2), 0.7
         mean[SLIP] = _logit(0.02)
         # Unverified labels can't show a bias: left free, it would only soak up quirks of their shape.
         checked = (n_verified + 0.2) / (n_verified + 10)

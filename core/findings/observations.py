@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.findings.grid import Grid
-from core.findings.inputs import Bools, Evidence, Floats, Given, Ints, Reviews, Verdict
+from core.findings.inputs import Evidence, Given, Reviews, Verdict
 from core.findings.model import Model
+from core.support.arrays import Bools, Floats, Ints
 
 QUANTILES = np.linspace(0, 1, 513)
 VOTE_LEVELS = 3

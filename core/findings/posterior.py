@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.findings.grid import Grid
-from core.findings.inputs import Floats, Ints
 from core.findings.model import Model
 from core.findings.observations import Binned
+from core.support.arrays import Floats, Ints
 
 COVERAGE = 0.9
 
@@ -26,7 +26,9 @@ class Posterior:
         looks = model.appearance(theta, cells.centres, cells.doubts).astype(np.float32)
         exact, rest = (part.astype(np.float32) for part in model.noise(theta))
         on_given = (looks @ exact)[cells.level, cells.bin, cells.given]
-        elsewhere = looks[cells.bin] * rest[cells.level, :, cells.given] @ model.wobble(theta).astype("f4")
+        elsewhere = (
+            looks[cells.bin] * rest[cells.level, :, cells.given] @ model.reviewer_noise(theta).astype("f4")
+        )
         total = on_given + elsewhere.sum(1)
         return cls(elsewhere / total[:, None], on_given / total, looks)
 

@@ -3,8 +3,9 @@
 import numpy as np
 
 from core.findings.estimate import ENOUGH_CHECKS
-from core.findings.inputs import Bools, Floats, Ints, Reviews, Verdict
+from core.findings.inputs import Reviews, Verdict
 from core.findings.scores import Scores
+from core.support.arrays import Bools, Floats, Ints
 
 CHECK_EVERY = 15
 CHECK_EVERY_WHEN_DRY = 3

@@ -8,10 +8,11 @@ from core.dataset.scale import Scale
 from core.findings.estimate import ErrorsLeft, errors_left
 from core.findings.fit import Fit, fit_hypotheses
 from core.findings.grid import Grid
-from core.findings.inputs import Bools, Evidence, Floats, Given, Ints, Reviews, Verdict
+from core.findings.inputs import Evidence, Given, Reviews, Verdict
 from core.findings.model import BIAS, Model, shares
 from core.findings.observations import Binned, Rows
 from core.findings.summary import Summary, summarise
+from core.support.arrays import Bools, Floats, Ints
 
 FIT_CELLS = 48
 SCORE_CELLS = 128

@@ -6,10 +6,10 @@ import numpy as np
 
 from core.dataset.scale import Scale
 from core.findings.fit import Fit
-from core.findings.inputs import Floats, Ints
 from core.findings.model import Model
 from core.findings.observations import Binned
 from core.findings.posterior import Posterior, quantile_cell, shortest_interval
+from core.support.arrays import Floats, Ints
 
 PLAUSIBLE = 0.03
 """A change is suggested only if it helps under every hypothesis that has at least this weight."""

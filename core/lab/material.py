@@ -12,15 +12,15 @@ import pandas as pd
 import sample_data
 from core.audit import Audit
 from core.dataset.dataset import Dataset
-from core.dataset.embeddings import load_embeddings
+from core.dataset.images.embeddings import load_embeddings
 from core.dataset.scale import Scale
 from core.errors import AuditError
+from core.evidence.folds import linked_units
 from core.features.encode import encode_images, open_cache
 from core.lab.noise import Values, nearest_level
-from core.limits import MIN_IMAGES
-from core.pipeline.folds import linked_units
-from core.pipeline.settings import Settings
-from core.progress import Progress, silent
+from core.settings import Settings
+from core.support.limits import MIN_IMAGES
+from core.support.progress import Progress, silent
 from core.workspace.recent import home
 
 MOST_IMAGES = 800

@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 
+from core.analysis.classes import Classes
 from core.dataset.scale import Scale
 from core.figures.pictures import Pictures
 from core.lab.metrics import error_removed, mae
 from core.lab.noise import Values
 from core.lab.race import ONE_THRESHOLD, RACERS, Race
 from core.training.settings import CassorSettings
-from core.views.classes import Classes
 
 
 def damaged_pictures(race: Race, count: int = 12, columns: int = 4) -> Pictures:

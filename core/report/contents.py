@@ -8,13 +8,13 @@ from pathlib import Path, PureWindowsPath
 import numpy as np
 import pandas as pd
 
+from core.analysis.classes import Classes, given_class
+from core.analysis.copy_sets import copy_sets
+from core.analysis.fairness import GroupComparison, compare_groups
 from core.errors import AuditError
 from core.figures.pictures import Pictures
 from core.findings.wording import reason
-from core.views.classes import Classes, given_class
-from core.views.copy_sets import copy_sets
-from core.views.fairness import GroupComparison, compare_groups
-from core.workspace.snapshot import Snapshot
+from core.snapshots.snapshot import Snapshot
 
 EXAMPLES = 12
 COPY_SETS_SHOWN = 6
@@ -24,7 +24,7 @@ PACKAGES = ("ordinal-audit", "torch", "timm", "numpy", "pandas", "pillow", "plot
 
 
 @dataclass(frozen=True)
-class Examples:
+class ExampleImages:
     """A few images, with a name and a note each for a report that leaves the pictures out."""
 
     pictures: Pictures
@@ -35,7 +35,7 @@ class Examples:
 class Copies:
     sets: pd.DataFrame
     """As `copy_sets` gives them."""
-    examples: list[Examples]
+    examples: list[ExampleImages]
 
 
 def comparison(snapshot: Snapshot, column: str | None) -> GroupComparison | None:
@@ -66,7 +66,7 @@ def class_changes(rows: pd.DataFrame, classes: Classes, by_class: pd.DataFrame) 
     )
 
 
-def corrected_examples(snapshot: Snapshot) -> Examples:
+def corrected_examples(snapshot: Snapshot) -> ExampleImages:
     """The largest corrections that a person looked at."""
     rows, show = snapshot.rows, snapshot.scale.show
     corrected = rows[rows["changed"] & rows["verified"]]
@@ -78,7 +78,7 @@ def corrected_examples(snapshot: Snapshot) -> Examples:
     return _examples(snapshot, chosen.index, notes)
 
 
-def suspect_examples(snapshot: Snapshot) -> Examples:
+def suspect_examples(snapshot: Snapshot) -> ExampleImages:
     """The flagged images without a decision whose labels are likely to be furthest off."""
     waiting = pd.Series(snapshot.scores.expected_error)[_waiting(snapshot.rows)]
     ids = waiting.nlargest(EXAMPLES).index
@@ -146,9 +146,9 @@ def _waiting(rows: pd.DataFrame) -> pd.Series:
     return rows["flagged"] & rows["undecided"]
 
 
-def _examples(snapshot: Snapshot, audit_ids: pd.Index, notes: list[str], columns: int = 6) -> Examples:
+def _examples(snapshot: Snapshot, audit_ids: pd.Index, notes: list[str], columns: int = 6) -> ExampleImages:
     pictures = Pictures([snapshot.image_path(audit_id) for audit_id in audit_ids], notes, columns, pixels=256)
-    return Examples(
+    return ExampleImages(
         pictures, [(_name(snapshot, each), note) for each, note in zip(audit_ids, notes, strict=True)]
     )
 

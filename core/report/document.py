@@ -8,16 +8,16 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
 
+from core.analysis import fairness
+from core.analysis.classes import Classes, class_table, transition_counts
+from core.analysis.layout import provisional_layout
 from core.figures import classes, groups
 from core.figures.embedding_map import embedding_map
 from core.figures.noise import noise_shares
-from core.files import written_whole
 from core.findings import wording
 from core.report import contents
-from core.views import fairness
-from core.views.classes import Classes, class_table, transition_counts
-from core.views.layout import provisional_layout
-from core.workspace.snapshot import Snapshot
+from core.snapshots.snapshot import Snapshot
+from core.support.files import written_whole
 
 DRAW_FIGURES = """
 for (const figure of document.querySelectorAll("[data-figure]")) {

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from core.dataset.scale import Scale
-from core.findings.inputs import Floats, Ints
 from core.findings.scores import Scores
+from core.support.arrays import Floats, Ints
 
 MOST_TICKS = 10
 

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from core.audit import Audit
-from core.findings.inputs import Floats, Ints
 from core.review.search import undecided
+from core.snapshots.snapshot import Snapshot
+from core.support.arrays import Floats, Ints
 from core.workspace.records import Action, Receipt
-from core.workspace.snapshot import Snapshot
 
 USUAL_CONFIDENCE = 0.8
 """Where the slider of a bulk accept starts."""

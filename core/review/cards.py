@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from core.findings import wording
-from core.findings.inputs import Bools, Ints, Verdict
+from core.findings.inputs import Verdict
 from core.review.axis import bar_heights
-from core.review.ladder import Examples, rungs_between
+from core.review.ladder import LookAlikes, rungs_between
 from core.review.tiles import Json, tiles
-from core.workspace.snapshot import Snapshot
+from core.snapshots.snapshot import Snapshot
+from core.support.arrays import Bools, Ints
 
 CELLS_SHOWN = 10
 LONGEST_CELL = 600
@@ -20,16 +21,16 @@ MOST_BARRED = 200
 """Relatives are kept off the ladder, unless a group is so large that it is a site rather than a person."""
 
 
-def trusted_examples(snapshot: Snapshot) -> Examples:
+def trusted_examples(snapshot: Snapshot) -> LookAlikes:
     rows, result = snapshot.rows, snapshot.result
     verified = snapshot.reviews.verified
     may_serve = verified | (snapshot.reviews.verdict == Verdict.NONE)
     labels = np.where(may_serve, rows["label"], np.nan)
     p_wrong = rows["p_wrong"].to_numpy()
-    return Examples.of(snapshot.scale, labels, p_wrong, verified, result.centre, result.appearance)
+    return LookAlikes.of(snapshot.scale, labels, p_wrong, verified, result.centre, result.appearance)
 
 
-def cards(snapshot: Snapshot, examples: Examples, audit_ids: Ints, checks: Bools) -> list[Json]:
+def cards(snapshot: Snapshot, examples: LookAlikes, audit_ids: Ints, checks: Bools) -> list[Json]:
     """The cards of audited images. `checks` marks those that the queue drew at random."""
     scale, looks = snapshot.scale, snapshot.result.centre
     heights = bar_heights(scale, snapshot.scores, audit_ids).round(4)

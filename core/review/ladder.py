@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from core.dataset.scale import Scale
-from core.findings.inputs import Bools, Floats, Ints
+from core.support.arrays import Bools, Floats, Ints
 
 RUNGS = 5
 PER_RUNG = 2
@@ -45,7 +45,7 @@ def _extended(inner: Floats, step: float, low: float, high: float) -> Floats:
 
 
 @dataclass(frozen=True)
-class Examples:
+class LookAlikes:
     """The most trustworthy images of each rank, in order of label."""
 
     audit_ids: Ints

@@ -8,8 +8,8 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from core.findings.inputs import Floats
-from core.workspace.snapshot import Snapshot
+from core.snapshots.snapshot import Snapshot
+from core.support.arrays import Floats
 
 _known: WeakKeyDictionary[Snapshot, Floats] = WeakKeyDictionary()
 

@@ -8,13 +8,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from core.analysis.map_selection import undecided_suspects
 from core.errors import AuditError
-from core.findings.inputs import Bools, Floats, Ints
 from core.review.offers import offered_labels
 from core.review.tiles import file_names
-from core.views.map_selection import undecided_suspects
+from core.snapshots.snapshot import Snapshot
+from core.support.arrays import Bools, Floats, Ints
 from core.workspace.records import ACTIONS
-from core.workspace.snapshot import Snapshot
 
 MOST_CHOICES = 50
 AS_GOOD_AS_CERTAIN = 0.99

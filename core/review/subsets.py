@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from core.errors import AuditError
-from core.findings.inputs import Ints
+from core.support.arrays import Ints
 
 Item = TypeVar("Item")
 
 
-class Shelf(Generic[Item]):
+class RecentItems(Generic[Item]):
     """Holds the few items that were used last."""
 
     def __init__(self, size: int) -> None:
@@ -45,7 +45,7 @@ class Subset:
     title: str
 
 
-_subsets: Shelf[Subset] = Shelf(32)
+_subsets: RecentItems[Subset] = RecentItems(32)
 
 
 def remember(workspace_uid: str, audit_ids: ArrayLike, title: str = "") -> str:

@@ -4,9 +4,9 @@ from typing import Any
 
 import pandas as pd
 
-from core.findings.inputs import Ints
 from core.review.offers import offered_labels
-from core.workspace.snapshot import Snapshot
+from core.snapshots.snapshot import Snapshot
+from core.support.arrays import Ints
 
 Json = dict[str, Any]
 

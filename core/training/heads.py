@@ -9,15 +9,15 @@ import torch
 from numpy.typing import NDArray
 
 from core.errors import AuditError
-from core.progress import Progress, silent
+from core.support.progress import Progress, silent
 from core.training.judging import (
     as_estimates,
     conclude,
+    fold_outputs,
     judge,
     judged_rows,
     read_out,
     training_masks,
-    verdicts_of,
 )
 from core.training.labels import Labels
 from core.training.loop import Training
@@ -74,7 +74,7 @@ def train_heads(
     progress("Training", 0, training.schedule.epochs)
     for number in training.epochs():
         progress("Training", number, training.schedule.epochs)
-    return conclude(verdicts_of(training, rows), rows, labels, settings, HeadModel(training.network))
+    return conclude(fold_outputs(training, rows), rows, labels, settings, HeadModel(training.network))
 
 
 def head_epochs(
@@ -93,7 +93,7 @@ def head_epochs(
     )
     for number in training.epochs():
         yield Epoch(
-            **vars(judge(verdicts_of(training, rows), rows)),
+            **vars(judge(fold_outputs(training, rows), rows)),
             number=number,
             total=training.schedule.epochs,
             selected=training.selected[0].numpy().copy(),

@@ -23,7 +23,7 @@ ANCHORS = 512
 """How many images every fold embeds, to find the rotation between their spaces."""
 
 
-class Verdicts(NamedTuple):
+class FoldOutputs(NamedTuple):
     """What some folds' models say, on the CPU. Each field starts with the folds, so they concatenate."""
 
     estimates: Tensor
@@ -67,10 +67,10 @@ def as_estimates(table: Tensor) -> Estimates:
     return Estimates(*table.T.contiguous().numpy())
 
 
-def verdicts_of(training: Training, rows: NDArray[np.integer]) -> Verdicts:
+def fold_outputs(training: Training, rows: NDArray[np.integer]) -> FoldOutputs:
     network, inputs, batch_size = training.network, training.inputs, training.schedule.looking_size
     anchors = np.linspace(0, len(inputs) - 1, min(ANCHORS, len(inputs))).astype(int)[None]
-    return Verdicts(
+    return FoldOutputs(
         *read_out(network, inputs, rows, batch_size),
         read_out(network, inputs, anchors, batch_size)[1],
         network.objective.centroids.cpu().clone(),
@@ -78,14 +78,14 @@ def verdicts_of(training: Training, rows: NDArray[np.integer]) -> Verdicts:
     )
 
 
-def join(parts: Iterable[Verdicts]) -> Verdicts:
+def join(parts: Iterable[FoldOutputs]) -> FoldOutputs:
     """Folds that trained for fewer epochs than the others keep their last selection ratios."""
     parts = list(parts)
     epochs = torch.arange(max(part.ratios.shape[1] for part in parts))
     padded = [
         part._replace(ratios=part.ratios[:, epochs.clamp(max=part.ratios.shape[1] - 1)]) for part in parts
     ]
-    return Verdicts(*(torch.cat(field) for field in zip(*padded, strict=True)))
+    return FoldOutputs(*(torch.cat(field) for field in zip(*padded, strict=True)))
 
 
 def alignment(anchors: Tensor) -> Tensor:
@@ -97,20 +97,20 @@ def alignment(anchors: Tensor) -> Tensor:
     return rotations @ torch.linalg.svd(anchors[0]).Vh[:WIDEST_EMBEDDING].T
 
 
-def judge(verdicts: Verdicts, rows: NDArray[np.integer]) -> Judged:
-    rotations = alignment(verdicts.anchors)
+def judge(outputs: FoldOutputs, rows: NDArray[np.integer]) -> Judged:
+    rotations = alignment(outputs.anchors)
     _, first_place = np.unique(rows, return_index=True)
     return Judged(
-        **vars(as_estimates(verdicts.estimates.flatten(0, 1)[first_place])),
-        embedding=normalize((verdicts.embeddings @ rotations).flatten(0, 1)[first_place], dim=-1).numpy(),
-        centroids=normalize((verdicts.centroids @ rotations).mean(0), dim=-1).numpy(),
+        **vars(as_estimates(outputs.estimates.flatten(0, 1)[first_place])),
+        embedding=normalize((outputs.embeddings @ rotations).flatten(0, 1)[first_place], dim=-1).numpy(),
+        centroids=normalize((outputs.centroids @ rotations).mean(0), dim=-1).numpy(),
     )
 
 
 def conclude(
-    verdicts: Verdicts, rows: NDArray[np.integer], labels: Labels, settings: TrainSettings, model: Model
+    outputs: FoldOutputs, rows: NDArray[np.integer], labels: Labels, settings: TrainSettings, model: Model
 ) -> Trained[Model]:
-    judged = judge(verdicts, rows)
+    judged = judge(outputs, rows)
     refined = torch.tensor(labels.ranks, dtype=torch.float32).clamp(0, labels.n_ranks - 1)
     outliers = torch.zeros(len(labels), dtype=torch.bool)
     if settings.method in ("sol", "both"):
@@ -119,12 +119,12 @@ def conclude(
             refined, estimates, labels.n_ranks, settings.sol.outlier_beta, verified
         )
         refined = sol.relabel(refined, estimates, outliers, labels.n_ranks)
-    n_bands = verdicts.ratios.shape[-1]
+    n_bands = outputs.ratios.shape[-1]
     return Trained(
         **vars(judged),
         sol_refined=refined.numpy(),
         sol_outlier=outliers.numpy(),
-        selection_ratios=verdicts.ratios.nanmean(0).numpy(),
+        selection_ratios=outputs.ratios.nanmean(0).numpy(),
         band_edges=(np.ceil(np.arange(n_bands + 1) * labels.n_ranks / n_bands) - 0.5).astype(np.float32),
         model=model,
     )

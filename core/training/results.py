@@ -6,7 +6,8 @@ from typing import Generic, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float32]
+from core.support.arrays import Floats
+
 Model = TypeVar("Model")
 
 

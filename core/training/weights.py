@@ -7,7 +7,7 @@ from safetensors.torch import save
 from torch import Tensor
 
 from core.errors import AuditError
-from core.files import written_whole
+from core.support.files import written_whole
 
 
 def write_tensors(path: Path, tensors: dict[str, Tensor], notes: dict[str, str]) -> None:

@@ -1,1 +1,1 @@
-"""The workspace on disk: the table, the decision log, rounds and background jobs."""
+"""An audit's folder: what is stored, following the user's files, and jobs."""

@@ -11,9 +11,9 @@ from pathlib import Path
 from platformdirs import user_data_path
 
 from core.errors import AuditError
-from core.files import written_whole
-from core.workspace.database import FILE_NAME
+from core.support.files import written_whole
 from core.workspace.records import RecentWorkspace
+from core.workspace.store.database import FILE_NAME
 
 _KEPT = 20
 

@@ -113,7 +113,7 @@ class Overview:
     suspects: int
     """Worth a look and not yet decided; the flagged are among them."""
     reviewed: int
-    """Looked at by a person, whatever she decided."""
+    """RowFeatures at by a person, whatever she decided."""
     verified: int
     changed: int
     """Labels that now differ from the given one, bulk included."""

@@ -5,8 +5,8 @@ import pytest
 from playwright.sync_api import Locator, Page, expect
 
 from core import Audit
-from core.views.map_selection import undecided_suspects
-from core.workspace.jobs import JobSlot
+from core.analysis.map_selection import undecided_suspects
+from core.workspace.jobs.slot import JobSlot
 
 DRAWN = ".plot[data-drawn]"
 

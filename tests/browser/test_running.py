@@ -5,7 +5,7 @@ import pandas as pd
 from playwright.sync_api import Page, expect
 
 from core import Audit, Decision
-from core.workspace.jobs import JobSlot
+from core.workspace.jobs.slot import JobSlot
 from tests.browser.server import PATIENCE_SECONDS, wait_until
 from tests.toy import Toy
 

@@ -7,7 +7,7 @@ import pytest
 from core.dataset.dataset import Dataset
 from core.dataset.reader import read_dataset
 from core.dataset.source import Source
-from core.workspace.export import write_export
+from core.export import write_export
 
 
 class Folder:

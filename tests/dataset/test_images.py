@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from core.dataset.images import ImageProblem, load_image, thumbnail
+from core.dataset.images.decode import ImageProblem, load_image, thumbnail
 
 RAMP = np.tile(np.linspace(0, 255, 64).round(), (48, 1))
 

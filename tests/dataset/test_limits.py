@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from core import limits
 from core.errors import AuditError
+from core.support import limits
 
 READ_EACH = """
 import sys

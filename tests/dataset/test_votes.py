@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from core.dataset.consensus import Ballots, find_consensus
+from core.dataset.votes.consensus import Ballots, find_consensus
 from core.errors import Question
 
 

@@ -2,7 +2,7 @@ import pytest
 
 import sample_data
 from core.features.encode import SHARED_CACHE_VARIABLE, open_cache
-from core.pipeline.settings import Settings
+from core.settings import Settings
 
 
 @pytest.fixture(autouse=True)

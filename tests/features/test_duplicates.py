@@ -6,8 +6,8 @@ import pytest
 from PIL import Image, ImageDraw
 
 import sample_data
-from core.dataset.duplicates import NO_COPY, crossing_copies, disagreeing_copies, find_copies, fingerprint
-from core.dataset.images import load_image
+from core.dataset.images.copies import NO_COPY, crossing_copies, disagreeing_copies, find_copies, fingerprint
+from core.dataset.images.decode import load_image
 
 
 def families(ids) -> set[frozenset[int]]:

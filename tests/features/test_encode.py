@@ -12,8 +12,8 @@ import torch
 
 from core.features import cache, encode, workers
 from core.features.encode import encode_images, open_cache
-from core.features.encoder import Encoder
-from core.limits import MAX_IMAGE_BYTES
+from core.features.encoder import FrozenEncoder
+from core.support.limits import MAX_IMAGE_BYTES
 
 SCRIPT = """
 import os, signal, sys
@@ -161,7 +161,7 @@ def test_encoding_resumes_after_a_kill(tiny, pictures, tmp_path, encoded_counts)
     killed = subprocess.run([sys.executable, "-c", SCRIPT, tmp_path, tiny.weights, "kill"])
     assert killed.returncode == -signal.SIGKILL
     resumed = encode_images(pictures, tiny, tmp_path / "cache")
-    assert encoded_counts == [len(pictures) - Encoder(tiny).batch_size]
+    assert encoded_counts == [len(pictures) - FrozenEncoder(tiny).batch_size]
     np.testing.assert_array_equal(
         resumed.features, encode_images(pictures, tiny, tmp_path / "fresh").features
     )

@@ -7,13 +7,13 @@ import torch
 from torch.nn import functional
 
 import sample_data
-from core.dataset.embeddings import vector_problems
-from core.dataset.images import load_image
+from core.dataset.images.decode import load_image
+from core.dataset.images.embeddings import vector_problems
 from core.errors import AuditError
 from core.features import int8_vit, network
 from core.features.backbone import Backbone
 from core.features.devices import cpu_has_vnni, fast_dtype
-from core.features.encoder import Encoder
+from core.features.encoder import FrozenEncoder
 from core.features.network import cell_means, load_model, normalised, pooled, to_pixels
 
 CPU = torch.device("cpu")
@@ -56,7 +56,7 @@ def test_a_model_that_int8_would_misread_stays_in_floats(tiny):
 )
 def test_many_kinds_of_model_give_their_pooled_features(name, untrained):
     backbone = replace(untrained(name), pixels=72)
-    encoder, model, pixels = Encoder(backbone, CPU), load_model(backbone), random_pixels(2, 72)
+    encoder, model, pixels = FrozenEncoder(backbone, CPU), load_model(backbone), random_pixels(2, 72)
     encoder.batch_size = 2
     exact = pooled(model, normalised(model, pixels), backbone).detach().numpy()
     assert np.linalg.norm(np.hstack(encoder(pixels)) - exact) < 0.1 * np.linalg.norm(exact)
@@ -70,7 +70,7 @@ def test_cell_means_are_adaptive_average_pooling(side, grid):
 
 
 def test_the_batch_shrinks_until_it_fits_in_memory(tiny, monkeypatch):
-    encoder, pixels = Encoder(tiny, CPU), random_pixels(9)
+    encoder, pixels = FrozenEncoder(tiny, CPU), random_pixels(9)
     expected, encode, room = np.hstack(encoder(pixels)), encoder._encode, 4
 
     def cramped(part):

@@ -4,17 +4,17 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from core.analysis.classes import Classes, class_table, transition_counts
+from core.analysis.copy_sets import copy_sets
+from core.analysis.disputes import disputed_or_wrong, most_in_need
+from core.analysis.fairness import compare_groups
 from core.dataset.dataset import Votes
 from core.dataset.scale import Scale
+from core.evidence.forecast import expected_seconds
 from core.figures.classes import class_bars, label_histogram, selection_history, transition_map
 from core.figures.groups import flag_rates, suggestion_directions
 from core.figures.raters import rater_scatter
 from core.figures.style import DARK, LIGHT
-from core.pipeline.duration import expected_seconds
-from core.views.classes import Classes, class_table, transition_counts
-from core.views.copy_sets import copy_sets
-from core.views.disputes import disputed_or_wrong, most_in_need
-from core.views.fairness import compare_groups
 
 HOSTILE = ['<a href="x">a</a>', "%{x}", "1-2"]
 NAN = np.nan

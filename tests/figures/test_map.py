@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from core import Decision
+from core.analysis import map_selection
+from core.analysis.layout import provisional_layout
+from core.analysis.map_selection import inside_polygon, points_to_draw
 from core.errors import AuditError
 from core.figures.embedding_map import TAG_PIXELS, embedding_map
-from core.views import map_selection
-from core.views.layout import provisional_layout
-from core.views.map_selection import inside_polygon, points_to_draw
 
 
 def inside_one_by_one(point, polygon) -> bool:

@@ -76,14 +76,14 @@ def test_the_posterior_is_bayes_rule_written_out():
     cells = Binned.of(rows, model, 16)
     posterior = Posterior.of(model, theta, cells)
     looks, (exact, rest) = model.appearance(theta, cells.centres, cells.doubts), model.noise(theta)
-    wobble, truths = model.wobble(theta), model.grid.truth.values
+    reviewer_noise, truths = model.reviewer_noise(theta), model.grid.truth.values
     assert (exact + rest).sum(-1) == pytest.approx(1)
     for cell in (0, 40, 90):
         prior, given = looks[cells.bin[cell]], cells.given[cell]
         joint = np.zeros(len(truths))
         for truth in range(len(truths)):
             joint[truth] += prior[truth] * exact[0, truth, given]
-            joint += prior[truth] * rest[0, truth, given] * wobble[truth]
+            joint += prior[truth] * rest[0, truth, given] * reviewer_noise[truth]
         wrong = sum(p for p, truth in zip(joint, truths, strict=True) if abs(truth - truths[given]) >= 8)
         assert posterior.p_wrong(model.grid, cells.given)[cell] == pytest.approx(
             wrong / joint.sum(), abs=1e-5

@@ -6,7 +6,7 @@ from PIL import Image
 import sample_data
 from core.features.encode import encode_images, open_cache
 from core.lab.sample.catalogue import GENEROUS_FARM, catalogue, draw
-from core.pipeline.settings import Settings
+from core.settings import Settings
 
 ROWS = catalogue()
 

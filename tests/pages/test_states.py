@@ -15,7 +15,7 @@ from audit_app.parts.new_audit import usual_workspace
 from core import Audit, Decision, Settings
 from core.dataset.source import Source
 from core.errors import AuditError
-from core.workspace.jobs import JobSlot
+from core.workspace.jobs.slot import JobSlot
 from tests.toy import Toy
 
 WITH_FINDINGS = ["overview", "map", "classes", "duplicates", "raters", "compare", "export"]
@@ -69,8 +69,8 @@ def test_images_that_hardly_predict_their_labels_are_said_to(name, unpredictable
 
 
 def test_first_findings_are_shown_as_such_while_the_round_runs(tmp_path, monkeypatch):
-    monkeypatch.setattr("core.pipeline.round.PREVIEW_FROM_VECTORS", 200)
-    monkeypatch.setattr("core.pipeline.round.PREVIEW_ROWS", 100)
+    monkeypatch.setattr("core.evidence.round.PREVIEW_FROM_VECTORS", 200)
+    monkeypatch.setattr("core.evidence.round.PREVIEW_ROWS", 100)
     audit, texts = Toy.write(tmp_path).create(), {}
 
     def look_at_the_pages(stage: str, done: int, total: int) -> None:

@@ -8,9 +8,9 @@ import pytest
 from core import Decision
 from core.dataset.scale import Scale
 from core.review.cards import cards, trusted_examples
-from core.review.desk import Desk
-from core.review.ladder import RUNGS, Examples, rungs_between
+from core.review.ladder import RUNGS, LookAlikes, rungs_between
 from core.review.offers import offered_labels
+from core.review.service import ReviewService
 
 SCALES = [
     Scale.of_values([0, 1]),
@@ -38,7 +38,7 @@ def test_examples_are_trusted_typical_and_alike():
     unusual = np.arange(400) % 4 == 1
     appearance = np.column_stack([2 * kind - 1, 3 * labels]) + rng.normal(0, 0.05, (400, 2))
     looks = labels + 0.9 * unusual
-    examples = Examples.of(Scale.of_values(labels), labels, p_wrong, np.zeros(400, bool), looks, appearance)
+    examples = LookAlikes.of(Scale.of_values(labels), labels, p_wrong, np.zeros(400, bool), looks, appearance)
     for suspect in range(0, 40, 4):
         barred = np.concatenate(examples.like(suspect, np.arange(5.0), np.zeros(0, int)))
         for rung, chosen in enumerate(examples.like(suspect, np.arange(5.0), barred)):
@@ -49,7 +49,7 @@ def test_examples_are_trusted_typical_and_alike():
 
 def test_ladders_use_no_label_that_is_in_doubt(sample_audit):
     def on_ladders() -> set[int]:
-        dealt = Desk(sample_audit).answer("cards", {"count": 20})["cards"]
+        dealt = ReviewService(sample_audit).answer("cards", {"count": 20})["cards"]
         return {example["id"] for card in dealt for example in card["ladder"] + card["blindLadder"]}
 
     used = sorted(on_ladders())
@@ -91,13 +91,13 @@ def test_a_guess_is_offered_only_for_a_doubtful_label_without_a_suggestion(sampl
 
 
 def test_cards_follow_the_queue_past_what_the_browser_holds(audit):
-    desk = Desk(audit)
-    reply = desk.answer("cards", {"count": 30})
+    service = ReviewService(audit)
+    reply = service.answer("cards", {"count": 30})
     queued, checks = audit.snapshot().next_reviews(30)
     assert [(card["id"], card["check"]) for card in reply["cards"]] == list(zip(queued, checks, strict=True))
     assert all(abs(sum(card["bars"]) - 1) < 0.01 for card in reply["cards"])
     json.dumps(reply, allow_nan=False)
-    assert "cards" not in desk.answer("cards", {"count": 30, "version": reply["version"]})
+    assert "cards" not in service.answer("cards", {"count": 30, "version": reply["version"]})
 
     unsaved, current, decided, settled = queued[:4].tolist()
     audit.decide(Decision(decided, "exclude"))
@@ -109,7 +109,7 @@ def test_cards_follow_the_queue_past_what_the_browser_holds(audit):
         "settled": held,
         "version": reply["version"],
     }
-    reply = desk.answer("cards", message)
+    reply = service.answer("cards", message)
     dealt = [card["id"] for card in reply["cards"]]
     assert (dealt[0], reply["cards"][0]["check"], reply["exhausted"]) == (settled, True, True)
     assert sorted([*dealt, unsaved, current, decided]) == list(range(200))

@@ -6,7 +6,7 @@ import pytest
 from core import Decision
 from core.review.bulk import apply_bulk, plan_bulk
 from core.review.saving import save
-from core.workspace.database import FILE_NAME
+from core.workspace.store.database import FILE_NAME
 
 EVERY = np.arange(200)
 

@@ -9,9 +9,9 @@ import pytest
 from core import Decision
 from core.errors import AuditError
 from core.review import subsets
-from core.review.desk import Desk
 from core.review.offers import offered_labels
 from core.review.search import Column, Query, Searcher
+from core.review.service import ReviewService
 
 
 @pytest.fixture
@@ -69,7 +69,7 @@ def test_cells_match_whole_before_in_part_and_numbers_by_size():
 
 def test_a_subset_belongs_to_its_workspace(audit):
     name = subsets.remember(audit.uid, [5, 7, 9], "Lasso")
-    reply = Desk(audit).answer(
+    reply = ReviewService(audit).answer(
         "search", {"query": {"show": "all", "sort": "name"}, "subset": name, "count": 2}
     )
     assert (reply["total"], [tile["id"] for tile in reply["tiles"]]) == (3, [5, 7])
@@ -82,13 +82,13 @@ def test_rows_set_aside_can_be_labelled_and_removed_rows_are_gone(toy):
     table.loc[4, "age"] = ""
     toy.save(table[:-1])
     np.save(toy.embeddings, np.load(toy.embeddings)[:-1])
-    desk = Desk(toy.create())
-    reply = desk.answer("search", {"query": {"show": "all", "sort": "name"}, "count": 200})
+    service = ReviewService(toy.create())
+    reply = service.answer("search", {"query": {"show": "all", "sort": "name"}, "count": 200})
     json.dumps(reply, allow_nan=False)
     assert reply["total"] == 199 and reply["tiles"][4]["suggested"] is None and reply["tiles"][4]["problem"]
-    desk.answer(
+    service.answer(
         "save", {"operations": [{"id": "a", "auditId": 4, "action": "set", "value": "30", "session": ""}]}
     )
-    (tile,) = desk.answer("tiles", {"auditIds": [4], "count": 1})["tiles"]
+    (tile,) = service.answer("tiles", {"auditIds": [4], "count": 1})["tiles"]
     json.dumps(tile, allow_nan=False)
     assert tile["decision"]["text"] == "30"

@@ -9,11 +9,11 @@ import torch
 
 from core.errors import AuditError
 from core.features.network import load_model
-from core.training import finetune
-from core.training.finetune import FineTuning
-from core.training.image_encoder import crop_and_flip
+from core.training.finetune import run as finetune
+from core.training.finetune.image_encoder import crop_and_flip
+from core.training.finetune.run import FineTuning
+from core.training.finetune.tuned import FoldFile, TunedModel
 from core.training.steps import Stepper
-from core.training.tuned import FoldFile, TunedModel
 from core.training.tuning_settings import TuneSettings
 from core.training.weights import read_tensors
 
@@ -176,7 +176,7 @@ import os, sys
 from pathlib import Path
 import numpy as np, torch
 from core.features.backbone import Backbone
-from core.training.finetune import FineTuning
+from core.training.finetune.run import FineTuning
 from core.training.labels import Labels
 from core.training.tuning_settings import TuneSettings
 
@@ -191,7 +191,7 @@ np.savez(Path(out) / os.environ["RANK"], folds=folds, predicted=tuning.run().pre
 
 def test_two_processes_under_torchrun_match_one(pictures, first, tmp_path, monkeypatch):
     (tmp_path / "worker.py").write_text(WORKER)
-    monkeypatch.setenv("PYTHONPATH", str(Path(finetune.__file__).parents[2]))
+    monkeypatch.setenv("PYTHONPATH", str(Path(finetune.__file__).parents[3]))
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--local-addr=127.0.0.1"]
     torchrun += ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0"]
     backbone, settings = pictures.backbone, pictures.settings.to_json()

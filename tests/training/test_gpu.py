@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 import torch
 
-from core.training import finetune, image_encoder
-from core.training.finetune import FineTuning
+from core.training.finetune import image_encoder
+from core.training.finetune import run as finetune
+from core.training.finetune.run import FineTuning
 from core.training.heads import train_heads
 from core.training.settings import TrainSettings
 from core.training.steps import Stepper

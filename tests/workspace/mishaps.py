@@ -12,7 +12,7 @@ import sys
 from types import SimpleNamespace
 
 from core import Audit, AuditError, Decision
-from core.pipeline.result import RoundResult
+from core.evidence.result import RoundResult
 
 REFUSED = 3
 KILLED = -signal.SIGKILL
@@ -20,7 +20,7 @@ _STEPS = ("open", "os.rename", "os.mkdir", "os.remove", "sqlite3.connect")
 
 processes = multiprocessing.get_context("forkserver")
 processes.set_forkserver_preload(
-    ["pytest", "core.audit", "core.dataset.reader", "core.features.encode", "core.workspace.export"]
+    ["pytest", "core.audit", "core.dataset.reader", "core.features.encode", "core.export"]
 )
 
 
@@ -64,7 +64,7 @@ def creation(toy):
 def next_round(toy):
     audit = Audit.open(toy.workspace)
     trained = RoundResult.load(audit.rounds()[0].folder)  # Training writes nothing, so this stands in.
-    sys.modules["core.pipeline.round"] = SimpleNamespace(compute_round=lambda *unused: trained)
+    sys.modules["core.evidence.round"] = SimpleNamespace(compute_round=lambda *unused: trained)
     return audit.run
 
 

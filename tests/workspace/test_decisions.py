@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from core import Audit, AuditError, Decision
-from core.workspace import scoring
+from core.snapshots import scoring
 
 
 def test_only_decisions_change_labels(audit, toy):

@@ -8,7 +8,7 @@ import pytest
 
 import sample_data
 from core import Audit, AuditError, Decision, Source
-from core.workspace.identity import match_rows
+from core.workspace.sync.identity import match_rows
 
 
 def by_path(audit):

@@ -7,8 +7,8 @@ import time
 import pytest
 
 from core import Audit, AuditError, Decision
-from core.pipeline import round as pipeline
-from core.workspace.jobs import Cancelled, StageClock
+from core.evidence import round as pipeline
+from core.workspace.jobs.slot import Cancelled, StageClock
 
 
 def finished(audit):

@@ -5,9 +5,9 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from core.workspace.database import Database
-from core.workspace.log import Author, DecisionLog, Entry
 from core.workspace.records import ACTIONS, Overwritten
+from core.workspace.store.database import Database
+from core.workspace.store.log import Author, DecisionLog, Entry
 
 ANN, BEN = Author("ann", "tab 1"), Author("ben", "tab 2")
 

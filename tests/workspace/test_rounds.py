@@ -4,12 +4,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from core import Audit, AuditError, Decision, Settings
-from core.pipeline import round as pipeline
-from core.progress import silent
-from core.views.layout import Layout
-from core.workspace import maps
-from core.workspace.store import Workspace
+from core import Audit, AuditError, Decision, Settings, maps
+from core.analysis.layout import Layout
+from core.evidence import round as pipeline
+from core.support.progress import silent
+from core.workspace.workspace import Workspace
 
 
 def test_verified_labels_drive_the_next_round(audit, toy):

@@ -14,7 +14,7 @@ const TITLES = {
 
 const roughly = (number) => (number < 9.95 ? number.toFixed(1) : whole(number));
 
-/** `chosen` names the images as Desk takes them. `onApplied({ batch, count })` follows a confirmed plan. */
+/** `chosen` names the images as ReviewService takes them. `onApplied({ batch, count })` follows a confirmed plan. */
 export function openBulk(
   { node, transport, outbox, pictures, scale, usualConfidence },
   { action, chosen, byConfidence, onApplied },

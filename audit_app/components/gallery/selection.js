@@ -31,7 +31,7 @@ export class Selection {
     this.#anchor = index;
   }
 
-  /** The selection as Desk takes it. */
+  /** The selection as ReviewService takes it. */
   chosen(results) {
     return this.#all ? { results, without: [...this.#ids] } : { auditIds: [...this.#ids] };
   }

@@ -8,7 +8,7 @@ import { Scale } from "../scale.js";
 import { actionBar } from "./actions.js";
 import { chart } from "./chart.js";
 import { ladder, relatives, verdict } from "./evidence.js";
-import { Hand } from "./hand.js";
+import { CardQueue } from "./card_queue.js";
 import { openHelp } from "./help.js";
 import { reveal, standing } from "./progress.js";
 import { Stage } from "./stage.js";
@@ -39,7 +39,7 @@ export class ReviewPanel {
       JSON.parse(this.memoryKey && sessionStorage.getItem(this.memoryKey)) ?? {};
     this.played = played;
     this.stage = new Stage(this.pictures);
-    this.hand = new Hand({
+    this.cards = new CardQueue({
       transport,
       outbox: this.outbox,
       pictures: this.pictures,
@@ -47,7 +47,7 @@ export class ReviewPanel {
       auditIds,
       first,
     });
-    this.hand.blindMode = localStorage.getItem(BLIND_SETTING) === "true";
+    this.cards.blindMode = localStorage.getItem(BLIND_SETTING) === "true";
     this.blindButton = button(
       ".quiet",
       { onclick: () => this.#toggleBlind(), title: "Hide suggestions until you have answered (B)" },
@@ -75,17 +75,17 @@ export class ReviewPanel {
     );
 
     if (!onClose) this.#notices.watch(this.outbox, signal);
-    this.outbox.addEventListener("saved", () => this.hand.refreshSoon(), { signal });
-    this.hand.addEventListener("card", () => this.#showCard());
-    this.hand.addEventListener("status", () => this.#onStatus());
+    this.outbox.addEventListener("saved", () => this.cards.refreshSoon(), { signal });
+    this.cards.addEventListener("card", () => this.#showCard());
+    this.cards.addEventListener("status", () => this.#onStatus());
     this.node.addEventListener("pointerdown", () => keyTarget || this.node.focus({ preventScroll: true }));
     listenForKeys(keyTarget ?? this.node, signal, (key, event) => this.#onKey(key, event));
     this.#showCard();
-    this.outbox.send().then(() => this.hand.refresh());
+    this.outbox.send().then(() => this.cards.refresh());
   }
 
   get #blind() {
-    return this.hand.blindMode || this.hand.current.check;
+    return this.cards.blindMode || this.cards.current.check;
   }
 
   #onKey(key, event) {
@@ -104,9 +104,9 @@ export class ReviewPanel {
       Enter: () => this.#set(),
       " ": () => this.stage.toggleZoom(),
     };
-    if (this.hand.current && this.#picker.spell(key, key in always || key in onCard)) return true;
+    if (this.cards.current && this.#picker.spell(key, key in always || key in onCard)) return true;
     if (key in always) return (always[key](), true);
-    if (!this.hand.current) return false;
+    if (!this.cards.current) return false;
     const inField = event.composedPath()[0].matches?.("input.picker");
     if (key in onCard) onCard[key]();
     else if (key === "Escape" && this.#picker.field.value) this.#picker.pick(null);
@@ -117,7 +117,7 @@ export class ReviewPanel {
   }
 
   #decide(action, value = null) {
-    const card = { ...this.hand.current, blind: this.#blind };
+    const card = { ...this.cards.current, blind: this.#blind };
     if (action === "accept" && card.blind) {
       return void this.#notices.show(
         "A blind card has no suggestion to accept. Keep its label (K), or set another.",
@@ -132,7 +132,7 @@ export class ReviewPanel {
     const id = this.outbox.decide(card, action, action === "set" ? decision.text : null);
     this.#notices.clearPassing();
     this.played.push({ id, card, decision });
-    this.hand.advance();
+    this.cards.advance();
   }
 
   #set() {
@@ -154,7 +154,7 @@ export class ReviewPanel {
   }
 
   #step(direction, large) {
-    const card = this.hand.current;
+    const card = this.cards.current;
     const start = this.#picker.value ?? (this.#blind ? card.given : card.suggested).value;
     this.#picker.pick(this.#picker.scale.step(start, direction, large));
   }
@@ -163,12 +163,12 @@ export class ReviewPanel {
     const last = this.played.pop();
     if (!last) return;
     this.outbox.undo(last.card.id, { target: last.id });
-    this.hand.putBack({ ...last.card, returned: true });
+    this.cards.putBack({ ...last.card, returned: true });
   }
 
   #toggleBlind() {
-    this.hand.blindMode = !this.hand.blindMode;
-    localStorage.setItem(BLIND_SETTING, this.hand.blindMode);
+    this.cards.blindMode = !this.cards.blindMode;
+    localStorage.setItem(BLIND_SETTING, this.cards.blindMode);
     this.#showCard();
   }
 
@@ -179,12 +179,12 @@ export class ReviewPanel {
 
   async #retrain() {
     await this.outbox.send();
-    await this.hand.transport.call("retrain", {}).catch((error) => this.#notices.show(error.message));
-    this.hand.refresh();
+    await this.cards.transport.call("retrain", {}).catch((error) => this.#notices.show(error.message));
+    this.cards.refresh();
   }
 
   #onStatus() {
-    const { status } = this.hand;
+    const { status } = this.cards;
     if (status) {
       fill(
         this.#standing,
@@ -194,12 +194,12 @@ export class ReviewPanel {
         this.#notices.show(`Round ${status.round} is ready. The next cards come from it.`);
       this.#round = status.round;
     }
-    if (this.hand.current) this.#showWarning();
+    if (this.cards.current) this.#showWarning();
     else this.#showCard();
   }
 
   #showWarning() {
-    const { current, decidedElsewhere } = this.hand;
+    const { current, decidedElsewhere } = this.cards;
     const warning =
       (decidedElsewhere &&
         `Just decided elsewhere: ${describe(decidedElsewhere)}. Yours would replace that.`) ||
@@ -210,17 +210,17 @@ export class ReviewPanel {
   }
 
   #showCard() {
-    const card = this.hand.current;
+    const card = this.cards.current;
     const hadFocus = this.node.matches(":focus-within");
     this.#confirming = null;
-    this.blindButton.setAttribute("aria-pressed", this.hand.blindMode);
+    this.blindButton.setAttribute("aria-pressed", this.cards.blindMode);
     fill(this.#body, card ? this.#cardView(card) : this.#waitingView());
     fill(
       this.#strip,
       reveal(this.played.at(-1), this.pictures, () => this.#undo()),
     );
     if (hadFocus && !this.node.matches(":focus-within")) this.node.focus({ preventScroll: true });
-    if (!this.memoryKey || (!this.hand.scale && !card)) return;
+    if (!this.memoryKey || (!this.cards.scale && !card)) return;
     const first = card ? [{ id: card.id, check: card.check }] : [];
     sessionStorage.setItem(
       this.memoryKey,
@@ -267,7 +267,7 @@ export class ReviewPanel {
   }
 
   #waitingView() {
-    const { problem, finished } = this.hand;
+    const { problem, finished } = this.cards;
     if (problem) return el(".blank", {}, el("h2", {}, "Waiting for the next images"), el("p", {}, problem));
     if (!finished) return el(".blank", { "aria-busy": "true" }, el("p", {}, "Fetching images…"));
     if (this.onClose) {

@@ -11,13 +11,13 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO
 
-from core.dataset.formats.grid import SAMPLE_ROWS, Grid, tabulate, usual_width
+from core.dataset.formats.grid import SAMPLE_ROWS, Tabulated, tabulate, usual_width
 from core.dataset.formats.table import Edits, Table
 from core.dataset.formats.text import BOM, TextFile, read_text
 from core.dataset.names import IMAGE_SUFFIX, is_image_name
 from core.dataset.source import Source
 from core.errors import AuditError, Question
-from core.limits import MAX_LINE_BYTES, check_bytes, check_table_size
+from core.support.limits import MAX_LINE_BYTES, check_bytes, check_table_size
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
 
@@ -150,7 +150,7 @@ def _checked_records(file: TextFile, dialect: Dialect) -> Iterator[list[str]]:
         raise _unclosed_quote(last[-1])
 
 
-def _check_no_row_is_swallowed(grid: Grid, dialect: Dialect) -> None:
+def _check_no_row_is_swallowed(grid: Tabulated, dialect: Dialect) -> None:
     """Two stray quotes make one cell of all the lines between them."""
     row_inside = rf"(?i)[\r\n].*{IMAGE_SUFFIX}{re.escape(dialect.separator)}"
     for _, column in grid.cells.items():
@@ -208,7 +208,7 @@ def _merit(dialect: Dialect, sample: list[str]) -> float:
     return (len(even) - glued / 2) / len(records) - 0.2 * (dialect.separator == " ")
 
 
-def _rewrite(file: TextFile, dialect: Dialect, grid: Grid, edits: Edits, out: BinaryIO) -> None:
+def _rewrite(file: TextFile, dialect: Dialect, grid: Tabulated, edits: Edits, out: BinaryIO) -> None:
     """Copy the file character for character, but for the edited cells and the dropped records."""
     index = list(grid.cells.columns).index(edits.column)
     labels = {int(grid.places[row]): text for row, text in edits.labels.items()}

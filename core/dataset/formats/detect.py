@@ -10,7 +10,7 @@ from core.dataset.formats.table import Table
 from core.dataset.names import is_image_name
 from core.dataset.source import Source
 from core.errors import AuditError
-from core.limits import MAX_FILE_BYTES, check_bytes
+from core.support.limits import MAX_FILE_BYTES, check_bytes
 
 _CONVERT_FIRST = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel workbook. Save it as .xlsx or CSV",

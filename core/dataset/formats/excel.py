@@ -15,12 +15,12 @@ import openpyxl
 from openpyxl.utils import get_column_letter
 
 from core.dataset.formats.frame import cell_text
-from core.dataset.formats.grid import SAMPLE_ROWS, Grid, tabulate
+from core.dataset.formats.grid import SAMPLE_ROWS, Tabulated, tabulate
 from core.dataset.formats.table import Edits, Table
 from core.dataset.names import is_image_name, listing
 from core.dataset.source import Source
 from core.errors import AuditError, Question
-from core.limits import MAX_UNPACKED_BYTES, check_bytes
+from core.support.limits import MAX_UNPACKED_BYTES, check_bytes
 
 _ROW = re.compile(r"<(?P<ns>\w+:|)row\b(?P<attributes>[^>]*?)(?:/>|>(?P<cells>.*?)</(?P=ns)row>)", re.DOTALL)
 _CELL = re.compile(r"<(?:\w+:)?c\b([^>]*?)(?:/>|>.*?</(?:\w+:)?c>)", re.DOTALL)
@@ -87,7 +87,7 @@ def _choose_sheet(sheets: list[Any], name: str | None) -> Any:
     return candidates[0]
 
 
-def _rewrite(path: Path, sheet_part: str, grid: Grid, edits: Edits, out: BinaryIO) -> None:
+def _rewrite(path: Path, sheet_part: str, grid: Tabulated, edits: Edits, out: BinaryIO) -> None:
     """Patch the sheet's XML. Loading and saving would lose charts and the results of formulas."""
     with (
         zipfile.ZipFile(path) as old,
@@ -104,7 +104,7 @@ def _rewrite(path: Path, sheet_part: str, grid: Grid, edits: Edits, out: BinaryI
                 new.writestr(part, data)
 
 
-def _patched_sheet(xml: str, grid: Grid, edits: Edits) -> str:
+def _patched_sheet(xml: str, grid: Tabulated, edits: Edits) -> str:
     column = list(grid.cells.columns).index(edits.column)
     labels = {int(grid.places[row]) + 1: text for row, text in edits.labels.items()}
     dropped = {int(grid.places[row]) + 1 for row in edits.dropped}

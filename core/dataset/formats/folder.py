@@ -6,8 +6,8 @@ from pathlib import Path, PurePosixPath
 import pandas as pd
 
 from core.dataset.formats.table import Table
-from core.dataset.image_folder import list_images
 from core.dataset.names import SPLIT_NAMES, listing
+from core.dataset.paths.image_folder import list_images
 from core.errors import AuditError, Question
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl")

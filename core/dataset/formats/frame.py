@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 
 from core.dataset.formats.table import Edits, Table, filled_rows, unique_names
 from core.errors import AuditError
-from core.limits import MAX_UNPACKED_BYTES, check_bytes, check_table_size
+from core.support.limits import MAX_UNPACKED_BYTES, check_bytes, check_table_size
 
 
 def cell_text(value: object) -> str:

@@ -11,10 +11,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from core.dataset.formats.table import filled_rows, unique_names
+from core.dataset.labels.spelling import as_number, as_range, is_blank
 from core.dataset.names import Role, is_image_name, role_of
-from core.dataset.spelling import as_number, as_range, is_blank
 from core.errors import AuditError
-from core.limits import MAX_COLUMNS, MAX_ROWS, check_table_size
+from core.support.limits import MAX_COLUMNS, MAX_ROWS, check_table_size
 
 SAMPLE_ROWS = 200
 _CELLS_AT_ONCE = 500_000
@@ -24,7 +24,7 @@ Record = Sequence[str]
 
 
 @dataclass(frozen=True)
-class Grid:
+class Tabulated:
     """The table, each row's place among the records, and which rows have more cells than the header."""
 
     cells: pd.DataFrame
@@ -32,7 +32,7 @@ class Grid:
     overlong: NDArray[np.bool_]
 
 
-def tabulate(records: Iterator[Record], header: int | None) -> Grid:
+def tabulate(records: Iterator[Record], header: int | None) -> Tabulated:
     """The table in `records`. `header` is the header's line from 1, 0 for none, or None to find it."""
     records = _within_limits(records)
     head = _head(records, header or 0)
@@ -57,7 +57,7 @@ def tabulate(records: Iterator[Record], header: int | None) -> Grid:
             for at in range(cells.shape[1])
         )
     )
-    return Grid(cells, start + np.flatnonzero(filled), overlong)
+    return Tabulated(cells, start + np.flatnonzero(filled), overlong)
 
 
 def usual_width(records: Sequence[Record]) -> int:

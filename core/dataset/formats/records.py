@@ -14,7 +14,7 @@ from core.dataset.formats.table import Edits, Table
 from core.dataset.formats.text import BOM, TextFile, read_text
 from core.dataset.source import Source
 from core.errors import AuditError
-from core.limits import MAX_JSON_BYTES, check_bytes, check_table_size
+from core.support.limits import MAX_JSON_BYTES, check_bytes, check_table_size
 
 Slots = dict[str, tuple[Any, Any]]
 """One row: for each column, the container that holds its value and the key or index within it."""

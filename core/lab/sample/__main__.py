@@ -9,7 +9,7 @@ import pandas as pd
 import sample_data
 from core.features.encode import encode_images, open_cache
 from core.lab.sample.catalogue import catalogue, draw
-from core.pipeline.settings import Settings
+from core.settings import Settings
 
 
 def write_images_and_tables(rows: pd.DataFrame) -> None:

@@ -1,0 +1,134 @@
+"""The commands and their options."""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn, get_args
+
+from core.dataset.source import OPTIONS, flag
+from core.settings import Effort, Method, Preset
+
+_USUAL_OPTIONS = ("images", "path_column", "label_column", "group_column", "order", "tolerance", "embeddings")
+_EXAMPLE = """\
+a first audit:
+  ordinal-audit run labels.csv -w my-audit     find the suspects
+  ordinal-audit app -w my-audit                review them
+  ordinal-audit export fixed.csv -w my-audit   take the result"""
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"error: {message}. See `{self.prog} --help`.\n")
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *unused: object) -> None:
+        from importlib.metadata import version
+
+        print(f"ordinal-audit {version('ordinal-audit')}")
+        parser.exit()
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="ordinal-audit",
+        description="Find and fix wrong ordered image labels: ages, scores, grades.",
+        epilog=_EXAMPLE,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+
+    def command(name: str, summary: str) -> argparse.ArgumentParser:
+        added = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
+        added.add_argument("-w", "--workspace", type=Path, required=name != "app", help="the audit's folder")
+        return added
+
+    _add_run_options(command("run", "create a workspace and run round 1, or run the next round"))
+
+    app = command("app", "open the app in the browser")
+    app.add_argument("--port", type=_port, help="the port on 127.0.0.1 (default: the first free from 8501)")
+    app.add_argument("--no-browser", action="store_true", help="only print the address")
+
+    queue = command("queue", "print the next images to review, as CSV")
+    queue.add_argument("-n", type=_count, default=20, metavar="K", help="how many (default: 20)")
+
+    decide = command("decide", "save decisions, all or none")
+    decide.add_argument("file", metavar="FILE", help="CSV of audit_id,action,value; - reads standard input")
+    decide.add_argument("--bulk", action="store_true", help="nobody looked, so they are not verified")
+    decide.add_argument("--who", help="the name in the history (default: your user name)")
+
+    undo = command("undo", "take back the last batch of decisions").add_mutually_exclusive_group()
+    undo.add_argument("--batch", type=_count, help="this batch instead")
+    undo.add_argument("--back-to", type=_count, metavar="ENTRY", help="all decisions after this entry")
+
+    history = command("history", "print who decided what and when, as CSV, newest first")
+    history.add_argument("-n", type=_count, metavar="K", help="how many lines (default: all)")
+
+    command("status", "say where the audit stands and what to do next")
+    command("cancel", "stop the round that is running")
+
+    export = command("export", "write the labels with the findings and decisions")
+    export.add_argument("out", type=Path, metavar="OUT", help="a .csv, .xlsx, .parquet or .jsonl file")
+    export.add_argument(
+        "--kind",
+        choices=("audit", "changes", "clean"),
+        default="audit",
+        help="every row with the audit_ columns (default), the changes alone, or your own file corrected",
+    )
+
+    report = command("report", "write one HTML file of evidence for a colleague")
+    report.add_argument("out", type=Path, metavar="OUT.html")
+    report.add_argument("--compare-column", metavar="C", help="compare the findings across this column")
+    report.add_argument("--no-images", action="store_true", help="leave the example images out")
+
+    predict = command("predict", "print predicted labels for new images, as CSV")
+    predict.add_argument("new", type=Path, metavar="FILE_OR_FOLDER", help="images, a table of paths, or .npy")
+    predict.add_argument("--images", type=Path, metavar="DIR", help="the folder that paths are relative to")
+    predict.add_argument("--path-column", metavar="C", help=OPTIONS["path_column"])
+
+    command("self-check", "plant errors in a copy of the labels, and say how many are found")
+    return parser
+
+
+def _add_run_options(run: argparse.ArgumentParser) -> None:
+    run.add_argument("labels", nargs="?", metavar="LABELS", help=OPTIONS["labels"])
+    data, training = run.add_argument_group("the data set"), run.add_argument_group("training")
+    answers = run.add_argument_group("answers, for when the label file can be read in several ways")
+    for option, meaning in OPTIONS.items():
+        if option != "labels":
+            group = data if option in _USUAL_OPTIONS else answers
+            group.add_argument(
+                flag(option), help=meaning.replace("%", "%%"), metavar=option.split("_")[-1].upper()
+            )
+    training.add_argument(
+        "--effort", choices=get_args(Effort), help="default: thorough on a GPU, else standard"
+    )
+    training.add_argument("--seed", type=_count, metavar="N", help="the same seed gives the same findings")
+    training.add_argument("--method", choices=get_args(Method), help="default: both")
+    training.add_argument("--backbone", metavar="NAME", help="any timm model (default: DINOv2-S)")
+    training.add_argument("--weights", metavar="FILE", help="the backbone's weights, in place of a download")
+    training.add_argument("--preset", choices=get_args(Preset), help="SOL's published VGG16 set-up")
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or len(text) > 18:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 0 up")
+    return int(text)
+
+
+def _port(text: str) -> int:
+    if not 0 < _count(text) < 2**16:
+        raise argparse.ArgumentTypeError(f"{text} is not a port from 1 to 65535")
+    return int(text)
+
+
+def with_lists_attached(arguments: Sequence[str]) -> list[str]:
+    """argparse takes the value in `--missing -1,999` for another option, unless it is joined on with =."""
+    attached: list[str] = []
+    for argument in arguments:
+        if attached and attached[-1] in (flag("order"), flag("missing"), flag("vote_values")):
+            attached[-1] += f"={argument}"
+        else:
+            attached.append(argument)
+    return attached

@@ -1,0 +1,1 @@
+"""The images themselves: decoding, copies, and embeddings that stand in for them."""

@@ -1,0 +1,1 @@
+"""From labels as people write them to values on a scale."""

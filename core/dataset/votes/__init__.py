@@ -1,0 +1,1 @@
+"""Labels that are votes, and their consensus."""

@@ -1,0 +1,125 @@
+"""Evidence from cached features: the kernel probe, and SOL and CASSOR heads."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from safetensors.numpy import load_file, save_file
+
+from core.evidence.folds import Folds
+from core.evidence.kernel import MOST_LANDMARKS, TRIAL_ROWS, KernelMap, choose_kernel
+from core.evidence.probe import Probe, fit_probe
+from core.support.arrays import Bools, Floats, Ints
+from core.support.progress import Progress
+from core.training.heads import HeadModel, train_heads
+from core.training.labels import Labels
+from core.training.results import Estimates, Trained
+from core.training.settings import TrainSettings
+
+HEAD_COMPONENTS = 256
+APPEARANCE_COMPONENTS = 40
+MOST_PROBE_ROWS = 40_000
+PROBE_FILE = "probe.safetensors"
+HEADS_FILE = "heads.safetensors"
+STAGE = "Comparing images"
+
+
+@dataclass(frozen=True)
+class FrozenModel:
+    """Predicts the ranks of new images from their features, as the mean over folds."""
+
+    kernel: KernelMap
+    probe: Probe
+    head_projection: Floats
+    heads: HeadModel
+
+    def sources(self, features: np.ndarray, rows: Ints) -> dict[str, Floats]:
+        probed, inputs = [], []
+        for _, similarity in self.kernel.blocks(features, rows):
+            probed.append(self.probe.ranks(similarity @ self.probe.weights).mean(1))
+            inputs.append((similarity @ self.head_projection).astype(np.float16))
+        return _sources(np.concatenate(probed), self.heads.predict(np.concatenate(inputs)))
+
+    def save(self, folder: Path) -> None:
+        parts = {"head_projection": self.head_projection}
+        for owner in ("kernel", "probe"):
+            parts |= {f"{owner}.{name}": part for name, part in vars(getattr(self, owner)).items()}
+        save_file({name: np.ascontiguousarray(part) for name, part in parts.items()}, folder / PROBE_FILE)
+        self.heads.save(folder / HEADS_FILE)
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        parts = load_file(folder / PROBE_FILE)
+        kernel, probe = (
+            {name.removeprefix(owner): part for name, part in parts.items() if name.startswith(owner)}
+            for owner in ("kernel.", "probe.")
+        )
+        heads = HeadModel.load(folder / HEADS_FILE)
+        return cls(KernelMap(**kernel), Probe(**probe), parts["head_projection"], heads)
+
+
+@dataclass(frozen=True)
+class FrozenEvidence:
+    sources: dict[str, Floats]
+    """Out-of-fold ranks by each source."""
+    uncertainty: Floats
+    appearance: Floats
+    trained: Trained
+    model: FrozenModel
+
+
+def frozen_evidence(
+    features: np.ndarray,
+    rows: Ints,
+    last_block: Bools,
+    labels: Labels,
+    folds: Folds,
+    settings: TrainSettings,
+    progress: Progress,
+) -> FrozenEvidence:
+    """Judge `features[rows]`, which come in a random order, each by the models of its own fold."""
+    progress(STAGE, 0, 3)
+    taught = np.flatnonzero(~labels.excluded) if labels.excluded is not None else np.arange(len(rows))
+    # Group mates make each other look predictable, so the trial takes one of each first.
+    repeats = np.ones(len(taught), bool)
+    repeats[np.unique(folds.units[taught], return_index=True)[1]] = False
+    trial = taught[np.argsort(repeats, kind="stable")[:TRIAL_ROWS]]
+    emphasis, penalty = choose_kernel(features[rows[trial]].astype("f4"), labels.ranks[trial], last_block)
+    kernel, projection = KernelMap.fit(features[rows[:MOST_LANDMARKS]].astype("f4"), emphasis)
+
+    progress(STAGE, 1, 3)
+    # Folds are runs of the rows' order, so a part of a large set has to be drawn from all along it.
+    drawn = np.random.default_rng(settings.seed).random(len(taught)) - labels.verified[taught]
+    taught = taught[np.sort(np.argsort(drawn)[:MOST_PROBE_ROWS])]
+    components = np.empty((len(taught), projection.shape[1]), np.float32)
+    for block, similarity in kernel.blocks(features, rows[taught]):
+        components[block] = similarity @ projection
+    n_folds = int(folds.probe.max()) + 1
+    probe = fit_probe(components, labels.ranks[taught], folds.probe[taught], n_folds, penalty)
+    probe = replace(probe, weights=projection @ probe.weights)
+    size = np.sqrt(np.square(components[:, :HEAD_COMPONENTS]).mean())
+    head_projection = projection[:, :HEAD_COMPONENTS] / max(size, np.float32(1e-6))
+    del components
+
+    progress(STAGE, 2, 3)
+    probed, uncertainty = np.empty((2, len(rows)))
+    inputs = np.empty((len(rows), head_projection.shape[1]), np.float16)
+    for block, similarity in kernel.blocks(features, rows):
+        products, own_fold = similarity @ probe.weights, (np.arange(len(similarity)), folds.probe[block])
+        probed[block], uncertainty[block] = (
+            probe.ranks(products)[own_fold],
+            probe.uncertainty(products)[own_fold],
+        )
+        inputs[block] = similarity @ head_projection
+    progress(STAGE, 3, 3)
+    trained = train_heads(inputs, labels, folds.networks, settings, progress)
+    model = FrozenModel(kernel, probe, head_projection, trained.model)
+    return FrozenEvidence(
+        _sources(probed, trained), uncertainty, inputs[:, :APPEARANCE_COMPONENTS], trained, model
+    )
+
+
+def _sources(probe: Floats, heads: Estimates) -> dict[str, Floats]:
+    every = {"probe": probe, "sol": heads.sol_rank, "cassor": heads.cassor_mean}
+    return {name: ranks for name, ranks in every.items() if np.isfinite(ranks).any()}

@@ -1,0 +1,210 @@
+"""The requests of the review and the gallery, answered in plain JSON values whatever carries them."""
+
+import base64
+import uuid
+from collections.abc import Callable
+from functools import lru_cache
+
+import numpy as np
+
+from core.audit import Audit
+from core.dataset.images.decode import thumbnail
+from core.errors import AuditError
+from core.findings import wording
+from core.findings.scores import Scores
+from core.review import subsets
+from core.review.axis import describe_scale
+from core.review.bulk import USUAL_CONFIDENCE, BulkPlan, apply_bulk, plan_bulk
+from core.review.cards import cards, trusted_examples
+from core.review.ladder import LookAlikes
+from core.review.saving import save
+from core.review.search import Query, Searcher, undecided
+from core.review.tiles import Json, tiles
+from core.snapshots.snapshot import Snapshot
+from core.support.arrays import Ints
+
+MOST_AT_ONCE = 200
+LARGEST_IMAGE = 4096
+PREVIEWED = 12
+
+
+class ReviewService:
+    """One workspace's side of the conversation. All its tabs and widgets may share it."""
+
+    def __init__(self, audit: Audit) -> None:
+        self._audit = audit
+        self._examples: tuple[Scores, LookAlikes] | None = None
+        self._searcher: Searcher | None = None
+        self._results: subsets.RecentItems[Ints] = subsets.RecentItems(16)
+        self._plans: subsets.RecentItems[BulkPlan] = subsets.RecentItems(8)
+
+    @staticmethod
+    @lru_cache(maxsize=4)
+    def of(audit: Audit) -> "ReviewService":
+        return ReviewService(audit)
+
+    def answer(self, method: str, message: Json) -> Json:
+        """The reply to a request, or `{"error": ...}` in words for the user."""
+        handlers: dict[str, Callable[[Json], Json]] = {
+            "status": lambda _: self._status(self._snapshot()),
+            "cards": self._cards,
+            "save": self._save,
+            "retrain": lambda _: {"training": self._audit.start_round().running},
+            "image": self._image_inline,
+            "options": self._options,
+            "choices": lambda message: {"choices": self._search().column(message["column"]).choices()},
+            "search": self._find,
+            "tiles": self._tiles,
+            "preview": self._preview,
+            "apply": self._apply,
+            "undo-bulk": lambda message: {"undone": len(self._audit.undo(batch=int(message["batch"])))},
+        }
+        if method not in handlers:
+            return {"error": f"There is no request called {method!r}."}
+        try:
+            return handlers[method](message)
+        except AuditError as error:
+            return {"error": str(error)}
+
+    def image(self, audit_id: int, size: int) -> bytes:
+        """One of the data set's images as a JPEG whose longer side is at most `size`."""
+        path = self._audit.image_path(audit_id)
+        if path is None:
+            raise AuditError(f"There is no image with audit_id {audit_id}.")
+        return thumbnail(path, min(max(size, 1), LARGEST_IMAGE))
+
+    def _image_inline(self, message: Json) -> Json:
+        jpeg = self.image(message["auditId"], message["size"])
+        return {"url": f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"}
+
+    def _snapshot(self) -> Snapshot:
+        return self._audit.snapshot(wait=False)
+
+    def _status(self, snapshot: Snapshot) -> Json:
+        left, job, advice = snapshot.scores.left, self._audit.job(), snapshot.advice
+        return {
+            "reviewed": snapshot.overview.reviewed,
+            "changed": snapshot.overview.changed,
+            "left": {
+                "estimate": float(left.estimate),
+                "low": float(left.low),
+                "high": float(left.high),
+                "known": left.known,
+                "text": wording.left_summary(left),
+            },
+            "advice": {"step": advice.step, "text": advice.text},
+            "round": snapshot.round.number,
+            "training": bool(job and job.running),
+        }
+
+    def _save(self, message: Json) -> Json:
+        return save(self._audit, message["operations"])
+
+    def _cards(self, message: Json) -> Json:
+        """`count` cards: `only` these, or the `settled` ones and then the queue without `skip` and `current`.
+
+        A browser that already holds the latest `version` gets no cards.
+        """
+        snapshot = self._snapshot()
+        basis = f"{snapshot.table_version}/{snapshot.round.finished}"
+        version = f"{basis}/{snapshot.revision}/{snapshot.scored_revision}"
+        current = _known(snapshot, [message.get("current", -1)])
+        reply = {
+            "status": self._status(snapshot),
+            "currentDecision": next((tile["decision"] for tile in tiles(snapshot, current)), None),
+        }
+        if message.get("version") == version:
+            return reply
+        count = min(message["count"], MOST_AT_ONCE)
+        if "only" in message:
+            ids = _audited(snapshot, _known(snapshot, message["only"][:count]))
+            checks, exhausted = np.zeros(len(ids), bool), len(message["only"]) < count
+        else:
+            was_check = {card["id"]: card["check"] for card in message.get("settled", [])}
+            settled = _audited(snapshot, _known(snapshot, list(was_check)))
+            settled = settled[undecided(snapshot.rows)[settled]]
+            taken = np.concatenate([settled, current, _known(snapshot, message.get("skip", []))])
+            queued, drawn = snapshot.next_reviews(count, on_screen=taken)
+            ids = np.concatenate([settled, queued])
+            checks = np.array([*(was_check[audit_id] for audit_id in settled), *drawn], bool)
+            exhausted = len(queued) < count
+        return reply | {
+            "version": version,
+            "exhausted": exhausted,
+            "scale": describe_scale(snapshot.scale, snapshot.scores),
+            "cards": cards(snapshot, self._trusted(snapshot), ids, checks),
+        }
+
+    def _trusted(self, snapshot: Snapshot) -> LookAlikes:
+        held = self._examples
+        if held is None or held[0] is not snapshot.scores:
+            held = self._examples = snapshot.scores, trusted_examples(snapshot)
+        return held[1]
+
+    def _search(self) -> Searcher:
+        snapshot = self._snapshot()
+        if self._searcher is None or self._searcher.table is not snapshot.table:
+            self._searcher = Searcher(snapshot)
+        return self._searcher
+
+    def _options(self, message: Json) -> Json:
+        snapshot = self._snapshot()
+        return {
+            "scale": describe_scale(snapshot.scale, snapshot.scores),
+            "columns": list(snapshot.table),
+            "confidence": USUAL_CONFIDENCE,
+        }
+
+    def _find(self, message: Json) -> Json:
+        """Fix the matching images and their order under a name, so that deciding on one moves no other."""
+        snapshot = self._snapshot()
+        among = (
+            subsets.recall(self._audit.uid, message["subset"]).audit_ids if message.get("subset") else None
+        )
+        found = self._search().find(snapshot, Query(**message["query"]), among)
+        return {
+            "results": self._results.put(uuid.uuid4().hex, found),
+            "total": len(found),
+            "tiles": tiles(snapshot, found[: min(message["count"], MOST_AT_ONCE)]),
+        }
+
+    def _chosen(self, snapshot: Snapshot, message: Json) -> Ints:
+        """The images that a request names: `auditIds`, or a search's `results` but for those in `without`."""
+        if "auditIds" in message:
+            return _known(snapshot, message["auditIds"])
+        found = self._results.get(message["results"])
+        return found[~np.isin(found, message.get("without", []))]
+
+    def _tiles(self, message: Json) -> Json:
+        """A run of the chosen images. With `rescored`, wait until the scores follow the last decision."""
+        snapshot = self._audit.snapshot(wait=message.get("rescored", False))
+        start = message.get("start", 0)
+        return {"tiles": tiles(snapshot, self._chosen(snapshot, message)[start : start + message["count"]])}
+
+    def _preview(self, message: Json) -> Json:
+        snapshot = self._snapshot()
+        value = snapshot.scale.parse(message["value"]) if message["action"] == "set" else None
+        chosen = self._chosen(snapshot, message)
+        plan = plan_bulk(snapshot, chosen, message["action"], value, message.get("confidence", 0))
+        return {
+            "plan": self._plans.put(uuid.uuid4().hex, plan),
+            "count": len(plan.audit_ids),
+            "wrongNow": float(plan.p_wrong_before.sum()),
+            "expectedMistakes": plan.expected_mistakes,
+            "alreadyDecided": plan.already_decided,
+            "unchanged": plan.unchanged,
+            "tiles": tiles(snapshot, plan.audit_ids[:PREVIEWED]),
+        }
+
+    def _apply(self, message: Json) -> Json:
+        receipt = apply_bulk(self._audit, self._plans.get(message["plan"]), message.get("session", ""))
+        return {"batch": receipt.batch, "count": receipt.written}
+
+
+def _known(snapshot: Snapshot, audit_ids: list[int]) -> Ints:
+    ids = np.array(audit_ids, dtype=np.int64)
+    return ids[(ids >= 0) & (ids < len(snapshot.table))]
+
+
+def _audited(snapshot: Snapshot, audit_ids: Ints) -> Ints:
+    return audit_ids[np.isfinite(snapshot.scores.p_wrong[audit_ids])]

@@ -1,0 +1,189 @@
+"""Fine-tune a backbone per fold with the same loop as the heads, resumably and out of fold across rounds."""
+
+import hashlib
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import torch
+from numpy.typing import NDArray
+from torch import nn
+
+from core.errors import AuditError
+from core.features.backbone import Backbone
+from core.features.devices import pick_device
+from core.features.network import load_model
+from core.support.distributed import join_world, wait_for_all
+from core.support.progress import Progress, silent
+from core.training.finetune.pace import in_words, measure_pace, with_smaller_batches
+from core.training.finetune.pixels import decode_pixels
+from core.training.finetune.tuned import FoldFile, Recipe, TunedModel, image_encoder, look_both_ways
+from core.training.judging import conclude, fold_outputs, join, judged_rows, training_masks
+from core.training.labels import Labels
+from core.training.loop import Schedule, Training, fetch
+from core.training.results import Trained
+from core.training.tuning_settings import TuneSettings
+from core.training.weights import read_notes, read_tensors, write_tensors
+
+CHECKPOINT_EVERY_SECONDS = 30.0
+COMPILE_FROM_SECONDS = 600
+"""Compiling takes about a minute, which a shorter run would not win back."""
+
+
+def default_settings(device: torch.device) -> TuneSettings:
+    """The whole backbone on a GPU, its last blocks on a CPU."""
+    return TuneSettings.for_cpu() if device.type == "cpu" else TuneSettings()
+
+
+@dataclass(frozen=True)
+class FoldJob:
+    """The training that one fold still needs."""
+
+    fold: int
+    settings: TuneSettings
+    continues: bool
+    seen: NDArray[np.int64]
+    """Everything that its weights will have been trained on afterwards, in this round or earlier ones."""
+    schedule: Schedule
+
+
+class FineTuning:
+    """One round of fine-tuning, whose weights and checkpoints live in `folder`.
+
+    `keys` name the images for good (their content digests; by default their paths), and `groups` name
+    their person or patient, or are empty. A fold continues from its last weights only if those never trained
+    on an image or a group that it now judges. Under torchrun the processes share out the folds, and
+    `folder` must be the same one for all.
+    """
+
+    def __init__(
+        self,
+        paths: Sequence[Path | str],
+        labels: Labels,
+        folds: NDArray[np.integer],
+        backbone: Backbone,
+        folder: Path,
+        settings: TuneSettings | None = None,
+        keys: Sequence[str] | None = None,
+        groups: Sequence[str] | None = None,
+        device: torch.device | None = None,
+    ) -> None:
+        self.paths, self.labels, self.folds, self.folder = paths, labels, folds, folder
+        self.device = device or pick_device()
+        self.recipe = Recipe(backbone, settings or default_settings(self.device), labels.n_ranks)
+        self.rows, self.masks = judged_rows(folds), training_masks(folds, labels)
+        self.identities = _identities(paths if keys is None else keys, groups)
+        parts = (self.identities, folds, self.masks, labels.ranks, labels.verified, labels.sigma)
+        digest = hashlib.sha256((self.recipe.lineage + self.recipe.settings.to_json()).encode())
+        for part in parts:
+            digest.update(np.ascontiguousarray(part).tobytes())
+        self.fingerprint = digest.hexdigest()
+        rank, world_size = join_world()
+        own = (self._job(fold) for fold in range(rank, len(self.rows), world_size))
+        self.jobs = [job for job in own if job]
+
+    @cached_property
+    def seconds(self) -> float:
+        """How long `run` will train for, from timing a few real steps on this machine."""
+        if not self.jobs:
+            return 0.0
+        pace = measure_pace(self.recipe, self._pretrained, self.device, self.jobs[0].schedule.batch_size)
+        return sum(pace.seconds(job.schedule, self.rows.shape[1]) for job in self.jobs)
+
+    def run(self, progress: Progress = silent) -> Trained[TunedModel]:
+        if self.jobs:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            progress(f"Fine-tuning will take {in_words(self.seconds)}", 0, 1)
+            pixels = decode_pixels(self.paths, self.recipe.settings.pixels, self.folder, progress)
+            for job in self.jobs:
+                with_smaller_batches(job.settings, partial(self._tune, job, pixels, progress))
+            progress(self._stage, 1000, 1000)
+        wait_for_all()
+        files = [FoldFile.at(self.folder, fold) for fold in range(len(self.rows))]
+        if any(file.notes.get("job") != self.fingerprint for file in files):
+            raise AuditError(
+                f"Some folds are missing from {self.folder}. Put it where all machines share it."
+            )
+        outputs, model = (
+            join(file.outputs() for file in files),
+            TunedModel(self.folder, self.recipe.backbone),
+        )
+        return conclude(outputs, self.rows, self.labels, self.recipe.settings.train, model)
+
+    @property
+    def _stage(self) -> str:
+        return f"Fine-tuning ({in_words(self.seconds)})"
+
+    @cached_property
+    def _pretrained(self) -> nn.Module:
+        return load_model(self.recipe.backbone)
+
+    def _job(self, fold: int) -> FoldJob | None:
+        last, settings = FoldFile.at(self.folder, fold), self.recipe.settings
+        if last.notes.get("job") == self.fingerprint:
+            return None
+        seen = self.identities[self.masks[fold]].ravel()
+        judged = self.rows[fold][self.folds[self.rows[fold]] >= 0]
+        continues = last.notes.get("lineage") == self.recipe.lineage
+        continues = continues and not np.isin(self.identities[judged], last.seen()).any()
+        if continues:
+            settings, seen = settings.continued(), np.concatenate([seen, last.seen()])
+        schedule = Schedule.plan(int(self.masks[fold].sum()), settings.train)
+        return FoldJob(fold, settings, continues, np.unique(seen), schedule)
+
+    def _tune(
+        self, job: FoldJob, pixels: NDArray[np.uint8], progress: Progress, settings: TuneSettings
+    ) -> None:
+        training = self._start(job, pixels, settings)
+        checkpoint = self.folder / f"checkpoint-{job.fold}.safetensors"
+        # A checkpoint belongs to one start (pretrained, or which saved weights) and one length of run.
+        file = FoldFile.at(self.folder, job.fold)
+        run = {"job": self.fingerprint, "from": file.notes["job"] if job.continues else ""}
+        if read_notes(checkpoint) == run:
+            training.restore(read_tensors(checkpoint))
+        costs = [other.schedule.epochs * other.schedule.epoch_rows for other in self.jobs]
+        at = [other.fold for other in self.jobs].index(job.fold)
+
+        def on_step(done: float) -> None:
+            progress(self._stage, int(1000 * (sum(costs[:at]) + done * costs[at]) / sum(costs)), 1000)
+
+        saved_at = time.monotonic()
+        for _ in training.epochs(on_step):
+            if time.monotonic() - saved_at >= CHECKPOINT_EVERY_SECONDS:
+                write_tensors(checkpoint, training.state(), run)
+                saved_at = time.monotonic()
+        look_both_ways(training.network)
+        notes = {
+            "job": self.fingerprint,
+            "lineage": self.recipe.lineage,
+            "settings": settings.to_json(),
+            "folds": str(len(self.rows)),
+            "ranks": str(self.labels.n_ranks),
+        }
+        file.write(training.network, job.seen, fold_outputs(training, self.rows[[job.fold]]), notes)
+        checkpoint.unlink(missing_ok=True)
+
+    def _start(self, job: FoldJob, pixels: NDArray[np.uint8], settings: TuneSettings) -> Training:
+        network = replace(self.recipe, settings=settings).build(self._pretrained, self.device)
+        encoder, mask = image_encoder(network), self.masks[job.fold]
+        if job.continues:
+            FoldFile.at(self.folder, job.fold).load_into(network)
+        else:
+            rows = np.random.default_rng(0).permutation(np.flatnonzero(mask))[: 2 * settings.train.batch_size]
+            encoder.standardise_on(fetch(pixels, rows[None], self.device))
+        pays = self.device.type == "cuda" and self.seconds >= COMPILE_FROM_SECONDS
+        if pays if settings.compile is None else settings.compile:
+            encoder.use_compiler()
+        return Training(network, pixels, self.labels, mask[None])
+
+
+def _identities(keys: Sequence[Path | str], groups: Sequence[str] | None) -> NDArray[np.int64]:
+    """(images, 2): a hash of each image's key, and of its group (of its key again, if it has none)."""
+    images = np.array([f"image {key}" for key in keys], object)
+    owners = images if groups is None else np.array([f"group {group}" for group in groups], object)
+    owners = np.where(owners == "group ", images, owners)
+    return np.stack([pd.util.hash_array(images), pd.util.hash_array(owners)], 1).view(np.int64)

@@ -1,0 +1,129 @@
+"""A fine-tuned network per fold: its file, what it has seen, and its predictions for new images.
+
+`fold-N.safetensors` holds the weights, the identities of every image that they were ever trained on, and
+their out-of-fold outputs, so the three can never disagree.
+"""
+
+import copy
+import json
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+
+from core.errors import AuditError
+from core.features.backbone import Backbone
+from core.features.devices import pick_device
+from core.features.network import load_model
+from core.support.progress import Progress, silent
+from core.training.finetune.image_encoder import ImageEncoder
+from core.training.finetune.pixels import decode_pixels
+from core.training.judging import FoldOutputs, as_estimates, read_out
+from core.training.network import Network
+from core.training.results import Estimates
+from core.training.tuning_settings import TuneSettings
+from core.training.weights import read_notes, read_tensors, write_tensors
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """All that is needed to build a fold's network."""
+
+    backbone: Backbone
+    settings: TuneSettings
+    n_ranks: int
+
+    def build(self, pretrained: nn.Module, device: torch.device) -> Network:
+        encoder = ImageEncoder(copy.deepcopy(pretrained), self.backbone, self.settings, device)
+        return Network.build(encoder, encoder.width, self.settings.train, 1, self.n_ranks).to(device)
+
+    @property
+    def lineage(self) -> str:
+        """Weights can be continued by a recipe of the same lineage."""
+        train = self.settings.train
+        looks = (self.settings.pixels, self.settings.grid, self.backbone.blocks)
+        shape = (*looks, self.n_ranks, train.hidden, train.embedding_size, train.cassor.dual)
+        return json.dumps([self.backbone.name, str(self.backbone.weights), train.method, train.seed, *shape])
+
+
+@dataclass(frozen=True)
+class FoldFile:
+    path: Path
+
+    @classmethod
+    def at(cls, folder: Path, fold: int) -> "FoldFile":
+        return cls(folder / f"fold-{fold}.safetensors")
+
+    @cached_property
+    def notes(self) -> dict[str, str]:
+        """Empty if there is no such file yet."""
+        return read_notes(self.path)
+
+    def seen(self) -> NDArray[np.int64]:
+        return read_tensors(self.path, "seen.")["identities"].numpy()
+
+    def outputs(self) -> FoldOutputs:
+        return FoldOutputs(**read_tensors(self.path, "verdicts."))
+
+    def load_into(self, network: Network) -> None:
+        network.load_state_dict(read_tensors(self.path, "network."))
+
+    def write(
+        self, network: Network, seen: NDArray[np.int64], outputs: FoldOutputs, notes: dict[str, str]
+    ) -> None:
+        def compact(name: str, tensor: Tensor) -> Tensor:
+            is_backbone_matrix = name.startswith("network.encoder.model.") and tensor.ndim > 1
+            return tensor.half() if is_backbone_matrix else tensor
+
+        tensors = {name: compact(name, part) for name, part in network.state_dict(prefix="network.").items()}
+        tensors |= {f"verdicts.{name}": part for name, part in outputs._asdict().items()}
+        write_tensors(self.path, tensors | {"seen.identities": torch.from_numpy(seen)}, notes)
+
+
+@dataclass(frozen=True)
+class TunedModel:
+    """The fine-tuned networks in `folder`. A new image gets the mean of their predictions."""
+
+    folder: Path
+    backbone: Backbone
+    """The backbone that was tuned."""
+
+    def predict(self, paths: Sequence[Path | str], progress: Progress = silent) -> Estimates:
+        notes = FoldFile.at(self.folder, 0).notes
+        if not notes:
+            raise AuditError(
+                f"{self.folder} holds no fine-tuned weights. Run a round with --effort thorough."
+            )
+        settings, n_folds = TuneSettings.from_json(notes["settings"]), int(notes["folds"])
+        recipe = Recipe(self.backbone, settings, int(notes["ranks"]))
+        network = recipe.build(load_model(self.backbone), pick_device())
+        look_both_ways(network)
+        pixels = decode_pixels(paths, settings.pixels, Path(tempfile.gettempdir()), progress)
+        tables = []
+        for fold in range(n_folds):
+            progress("Predicting", fold, n_folds)
+            file = FoldFile.at(self.folder, fold)
+            if file.notes.get("lineage") != notes["lineage"]:
+                raise AuditError("Fine-tuning was interrupted. Run the round again before predicting.")
+            file.load_into(network)
+            tables.append(
+                read_out(network, pixels, np.arange(len(paths))[None], settings.train.batch_size)[0]
+            )
+        progress("Predicting", n_folds, n_folds)
+        return as_estimates(torch.cat(tables).mean(0))
+
+
+def image_encoder(network: Network) -> ImageEncoder:
+    assert isinstance(network.encoder, ImageEncoder)
+    return network.encoder
+
+
+def look_both_ways(network: Network) -> None:
+    """For final outputs and predictions, an image's features are averaged with its mirror image's."""
+    image_encoder(network).both_ways = True

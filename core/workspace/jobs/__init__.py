@@ -1,0 +1,1 @@
+"""Long work that any process can watch and cancel."""

@@ -1,0 +1,1 @@
+"""What a workspace keeps: its database, the log of decisions, the table and the rounds."""

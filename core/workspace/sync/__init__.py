@@ -1,0 +1,1 @@
+"""Following the user's files, so that decisions stay with their images."""

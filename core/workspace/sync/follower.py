@@ -1,0 +1,49 @@
+"""Watching the user's files while she reviews."""
+
+import threading
+
+from core.errors import AuditError
+from core.workspace.store.origin import Origin
+from core.workspace.sync.importing import follow_edits, holds_images
+from core.workspace.workspace import Workspace
+
+
+class Follower:
+    """Follows edits for a reader of findings, whom the last good table serves better than an error."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._lock = threading.Lock()
+        self._failed_on: Origin | None = None
+        self._failure = ""
+
+    def follow(self) -> None:
+        with self._lock:
+            known = self._workspace.imported().origin
+            now = Origin(known.source, (self._failed_on or known).stamps_now(known.source))
+            if now == known:
+                self._failed_on = None
+            elif now != self._failed_on:
+                try:
+                    follow_edits(self._workspace)
+                    self._failed_on = None
+                except AuditError as error:
+                    self._failed_on, self._failure = now, str(error)
+
+    def warnings(self) -> list[str]:
+        self.follow()
+        dataset = self._workspace.imported().dataset
+        labels, images = dataset.source.labels, dataset.source.images
+        found = []
+        if self._failed_on is not None:
+            found.append(
+                f"The label file was edited, but the last version read is still in use. {self._failure}"
+            )
+        if labels is not None and not labels.exists():
+            found.append(
+                f"{labels} is gone, so the workspace's own copy of it is in use. "
+                "If it has moved, give its new place: `ordinal-audit run LABELS -w WORKSPACE`."
+            )
+        if images is not None and dataset.source.embeddings is None and not holds_images(images, dataset):
+            found.append(f"The images are no longer in {images}. Give their new folder with --images.")
+        return found

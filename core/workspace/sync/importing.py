@@ -1,0 +1,196 @@
+"""Reading the user's label file into a workspace, and again, so that decisions follow their images."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from core.dataset.dataset import Dataset
+from core.dataset.source import OPTIONS, Source
+from core.errors import AuditError
+from core.settings import Settings
+from core.support.distributed import join_world, wait_for_all
+from core.support.progress import Progress, silent
+from core.workspace.store.origin import Origin, Stamp, absolute
+from core.workspace.store.table import numbered, renumbered, same_content
+from core.workspace.sync.identity import match_rows, with_new_ids
+from core.workspace.workspace import Imported, Workspace
+
+
+def create_or_update(
+    folder: Path, source: Source, frame: pd.DataFrame | None, settings: Settings | None, name: str | None
+) -> Workspace:
+    """A workspace on `source`. One that exists keeps its decisions, and any option left unset."""
+    if join_world()[0] == 0:
+        if Workspace.exists(folder):
+            update(Workspace(folder), source, frame, settings)
+        else:
+            Workspace.require_vacant(folder)
+            dataset, origin = _read(source, frame)
+            name = name or (folder.resolve() if source.labels is None else source.labels.absolute()).name
+            Workspace.create(folder, name, dataset, origin, settings or Settings())
+    wait_for_all()
+    return Workspace(folder)
+
+
+def update(
+    workspace: Workspace, changes: Source, frame: pd.DataFrame | None, settings: Settings | None
+) -> None:
+    with workspace.round_job.locked():
+        old = workspace.imported()
+        source = _overlaid(old.dataset, absolute(changes))
+        if frame is not None:
+            _adopt(workspace, replace(source, labels=None), frame, silent)
+        elif (
+            changes.labels is not None
+            and _is_unused(workspace)
+            and not _same_name(changes, old.origin.source)
+        ):
+            _adopt(
+                workspace, changes, None, silent
+            )  # A second try with another file: the old options are moot.
+        elif changes.labels is not None or (source.labels is not None and source.labels.exists()):
+            _adopt(workspace, source, None, silent)
+        elif source != old.origin.source:
+            workspace.replace_import(old, _without_label_file(old, source), None)
+        if settings is not None:
+            workspace.save_settings(settings)
+
+
+def _is_unused(workspace: Workspace) -> bool:
+    return not (workspace.log.revision() or workspace.rounds.all())
+
+
+def _same_name(first: Source, second: Source) -> bool:
+    return first.labels is not None and second.labels is not None and first.labels.name == second.labels.name
+
+
+def _overlaid(old: Dataset, changes: Source) -> Source:
+    given = {
+        option: getattr(changes, option) for option in OPTIONS if getattr(changes, option) not in (None, ())
+    }
+    if changes.labels is not None:
+        beside = changes.labels if changes.labels.is_dir() else changes.labels.parent
+        if holds_images(beside, old) and old.source.labels != changes.labels:
+            given.setdefault("images", beside)
+        embeddings = old.source.embeddings
+        if embeddings is not None and not embeddings.exists():
+            given.setdefault("embeddings", beside / embeddings.name)
+    return replace(old.source, **given)
+
+
+def _without_label_file(old: Imported, source: Source) -> Origin:
+    """With nothing to read again, only the places of the images and the embeddings can change."""
+    before = old.origin.source
+    if replace(source, images=before.images, embeddings=before.embeddings) != before:
+        raise AuditError("To change how the labels are read, give the label file or the DataFrame again.")
+    if (
+        source.images is not None
+        and source.images != before.images
+        and not holds_images(source.images, old.dataset)
+    ):
+        raise AuditError(f"This data set's images are not in {source.images}. Check the folder.")
+    return Origin(source, old.origin.stamps)
+
+
+def holds_images(folder: Path, dataset: Dataset) -> bool:
+    paths = dataset.rows["path"][dataset.usable]
+    return any((folder / path).is_file() for path in paths.iloc[:: len(paths) // 20 + 1])
+
+
+def catch_up(workspace: Workspace, progress: Progress) -> None:
+    """Before a round: also notice images that have turned up, which no edit of the label file announces."""
+    dataset = workspace.imported().dataset
+    labels, origin = dataset.source.labels, workspace.imported().origin
+    stamps = origin.stamps_now(origin.source)
+    if (
+        "embeddings" in stamps
+        and not origin.same_content(stamps, "embeddings")
+        and not (labels and labels.exists())
+    ):
+        raise AuditError(
+            f"{origin.source.embeddings} has changed, and there is no label file to match its rows with. "
+            "Give the label file or the DataFrame again."
+        )
+    if (
+        labels is not None
+        and labels.exists()
+        and workspace.rounds.all()
+        and (labels.is_dir() or not dataset.usable.all())
+    ):
+        _adopt(workspace, dataset.source, None, progress)
+    else:
+        follow_edits(workspace, progress)
+
+
+def _read(source: Source, frame: pd.DataFrame | None, known: Origin | None = None) -> tuple[Dataset, Origin]:
+    """A data set large enough to audit, and the state its files were in."""
+    from core.dataset.reader import read_dataset
+
+    source = absolute(source)
+    # Stamped before reading, so that an edit made meanwhile is noticed the next time.
+    stamps = (known or Origin(source, {})).stamps_now(source)
+    dataset = read_dataset(source, frame)
+    dataset.require_enough_images()
+    return dataset, Origin(dataset.source, stamps)
+
+
+def follow_edits(workspace: Workspace, progress: Progress = silent) -> None:
+    """Read the label file again if it has been edited. If it is gone, the workspace's own copy serves."""
+    old = workspace.imported()
+    source, stamps = old.origin.source, old.origin.stamps_now(old.origin.source)
+    if stamps == old.origin.stamps or "labels" not in stamps:
+        return
+    if all(old.origin.same_content(stamps, option) for option in stamps):
+        workspace.replace_import(old, Origin(source, old.origin.stamps | stamps), None)
+    else:
+        _adopt(workspace, source, None, progress)
+
+
+def _adopt(
+    workspace: Workspace, source: Source, frame: pd.DataFrame | None = None, progress: Progress = silent
+) -> None:
+    """Make `source` the workspace's data set. Each image that was there before keeps its audit id."""
+    new, origin = _read(source, frame, workspace.imported().origin)
+    while True:
+        old = workspace.imported()
+        dataset = _carried_over(workspace, old, new, origin.stamps, progress)
+        changed = None if same_content(dataset, old.dataset) else dataset
+        if (changed is None and origin == old.origin) or workspace.replace_import(old, origin, changed):
+            return
+
+
+def _carried_over(
+    workspace: Workspace, old: Imported, new: Dataset, stamps: dict[str, Stamp], progress: Progress
+) -> Dataset:
+    old_digests, new_digests = _digests(workspace, old.dataset, new, progress)
+    audit_ids = match_rows(old.dataset.rows.assign(digest=old_digests), new.rows.assign(digest=new_digests))
+    if (audit_ids < 0).all():
+        if _is_unused(workspace) and not workspace.round_job.is_running():
+            return numbered(new)
+        raise AuditError(
+            f"{new.source.labels or 'The table'} has no image in common with the workspace "
+            f"{workspace.folder}. Use a new workspace for another data set."
+        )
+    if old.origin.same_content(stamps, "embeddings") and (audit_ids >= 0).all():
+        # The labels were reordered but the vectors were not, so each image keeps the vector it had.
+        new = replace(new, rows=new.rows.assign(vector=old.dataset.rows["vector"].to_numpy()[audit_ids]))
+    return renumbered(old.dataset, new, with_new_ids(audit_ids, len(old.dataset.rows)))
+
+
+def _digests(
+    workspace: Workspace, old: Dataset, new: Dataset, progress: Progress
+) -> tuple[np.ndarray | str, list[str] | str]:
+    """The content of the images as the rounds saw them, and as they are now; empty where it is unknown."""
+    from core.features.backbone import Backbone
+    from core.features.cache import NO_DIGEST
+    from core.features.encode import open_cache
+
+    latest = workspace.rounds.latest()
+    if latest is None or new.source.images is None or new.source.embeddings is not None:
+        return "", ""
+    paths = [new.source.images / path for path in new.rows["path"].tolist()]
+    now = open_cache(workspace.cache, Backbone()).digests(paths, progress)
+    then = workspace.rounds.digests(latest, len(old.rows))
+    return np.asarray(then, dtype=str), ["" if digest == NO_DIGEST else digest.hex() for digest in now]
