@@ -17,12 +17,14 @@ from core.dataset.source import Source, split_list
 from core.errors import AuditError
 from core.run import round_input, run_round
 from core.settings import Settings
+from core.snapshots import columns
 from core.snapshots.decisions import checked, decisions_of_table
 from core.snapshots.scoring import Snapshots
 from core.snapshots.snapshot import Snapshot, changes_between
 from core.support.arrays import Ints
 from core.support.progress import Progress, silent
 from core.workspace import recent
+from core.workspace.jobs import background
 from core.workspace.records import Decision, Job, Receipt, RecentWorkspace
 from core.workspace.store.log import Author
 from core.workspace.store.origin import absolute
@@ -163,8 +165,6 @@ class Audit:
 
     def start_round(self, settings: Settings | None = None) -> Job:
         """Run the next round in a process of its own, which goes on if this one ends."""
-        from core.workspace.jobs import background
-
         background.start(
             self._workspace.round_job, "" if settings is None else json.dumps(settings.to_dict())
         )
@@ -177,7 +177,8 @@ class Audit:
         return self._workspace.round_job.status()
 
     def cancel(self) -> None:
-        """Stop the running round, and the drawing of maps."""
+        """Stop the running round, the self-check and the drawing of maps."""
+        self.cancel_self_check()
         self._workspace.round_job.cancel()
         self._workspace.map_job.cancel()
 
@@ -197,19 +198,23 @@ class Audit:
 
     def findings(self) -> pd.DataFrame:
         """Every row of the label file in its order, with the `audit_` columns."""
-        return self.snapshot().findings()
+        return columns.findings(self.snapshot())
 
     def queue(self, n: int = 20) -> pd.DataFrame:
         """The next `n` images to review. An accept with no value takes the suggestion given here."""
         snapshot = self.snapshot()
-        return snapshot.findings(self._offer(snapshot, n))
+        return columns.findings(snapshot, self._offer(snapshot, n))
 
     def queue_csv(self, n: int = 20) -> str:
         """The same, written as an export is."""
+        snapshot = self.snapshot()
+        return self.rows_csv(self._offer(snapshot, n), snapshot)
+
+    def rows_csv(self, audit_ids: Ints, snapshot: Snapshot | None = None) -> str:
+        """These images' rows of the audit export."""
         from core.export import audit_csv
 
-        snapshot = self.snapshot()
-        return audit_csv(*snapshot.as_text(self._offer(snapshot, n)))
+        return audit_csv(*columns.as_text(snapshot or self.snapshot(), audit_ids))
 
     def changes(self, before: int | None = None, after: int | None = None) -> pd.DataFrame:
         """How the undecided images' findings differ between two rounds; by default, the last two."""
@@ -248,7 +253,7 @@ class Audit:
         offered = log.offered(each.audit_id for each in listed)
         unoffered = [each.audit_id for each in listed if each.needs_offer and each.audit_id not in offered]
         if bulk and unoffered:  # Nobody looked, so the suggestion of the moment is the one meant.
-            offered |= self.snapshot().suggestions(unoffered)
+            offered |= columns.suggestions(self.snapshot(), unoffered)
         return log.append(checked(listed, self.dataset(), offered), _author(who, session), bulk)
 
     def undo(
@@ -283,7 +288,7 @@ class Audit:
         from core.export import write_export
 
         snapshot, out = self.snapshot(), self._workspace.outside_own_files(Path(path))
-        write_export(out, *snapshot.as_text(in_file_order(snapshot.dataset)), snapshot.source, kind)
+        write_export(out, *columns.as_text(snapshot, in_file_order(snapshot.dataset)), snapshot.source, kind)
         return out
 
     def report(self, path: PathLike, compare_column: str | None = None, images: bool = True) -> Path:
@@ -317,9 +322,20 @@ class Audit:
         self._follower.follow()
         return self_check(round_input(self._workspace, self.revision), progress)
 
+    def start_self_check(self) -> None:
+        """The same in a process of its own. `self_check_job` follows it, and then has its `outcome`."""
+        self._follower.follow()
+        background.start(self._workspace.self_check_job)
+
+    def self_check_job(self) -> Job | None:
+        return self._workspace.self_check_job.status()
+
+    def cancel_self_check(self) -> None:
+        self._workspace.self_check_job.cancel()
+
     def _offer(self, snapshot: Snapshot, n: int) -> Ints:
         audit_ids = snapshot.next_reviews(n)[0]
-        self._workspace.log.offer(snapshot.suggestions(audit_ids))
+        self._workspace.log.offer(columns.suggestions(snapshot, audit_ids))
         return audit_ids
 
     def _remembered(self) -> Self:

@@ -1,16 +1,37 @@
-"""The errors that a user is meant to read."""
+"""The errors that a user is meant to read. They name no flag, command or button: each front adds its own."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Literal
+
+Remedy = Literal["create", "run", "cancel", "relink"]
 
 
 class AuditError(Exception):
-    """A problem that the user can fix. The message names the cause and the remedy in a line or two."""
+    """A problem that the user can fix. `cause` says what is wrong, in a line or two.
+
+    Where a field of `Source` or `Settings` would settle it, `option` names the field and `choices` lists
+    values for it, best first; a mapping also says what each means. Where an action would, `remedy` names it.
+    """
+
+    def __init__(
+        self,
+        cause: str,
+        option: str | None = None,
+        choices: Sequence[str] | Mapping[str, str] = (),
+        remedy: Remedy | None = None,
+    ) -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.option = option
+        self.choices = tuple(choices)
+        self.meanings = dict(choices) if isinstance(choices, Mapping) else {}
+        self.remedy = remedy
 
 
 class Question(AuditError):
     """The input can be read in several ways; setting `option` to one of `choices` settles it."""
 
-    def __init__(self, message: str, option: str, choices: Sequence[str] = ()) -> None:
-        super().__init__(message)
-        self.option = option
-        self.choices = tuple(choices)
+    option: str
+
+    def __init__(self, cause: str, option: str, choices: Sequence[str] | Mapping[str, str] = ()) -> None:
+        super().__init__(cause, option, choices)

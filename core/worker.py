@@ -34,7 +34,7 @@ def _work(slot: JobSlot, settings_json: str) -> None:
         _answer(CLAIMED)
         # Imported only now, so that the starter doesn't wait for them.
         from core.maps import draw_missing_maps
-        from core.run import lead_round
+        from core.run import lead_round, round_input
         from core.settings import Settings
         from core.workspace.workspace import Workspace
 
@@ -42,6 +42,11 @@ def _work(slot: JobSlot, settings_json: str) -> None:
         if slot.kind == "round":
             settings = Settings.from_dict(json.loads(settings_json)) if settings_json else None
             lead_round(workspace, runner, settings, runner.report)
+        elif slot.kind == "self-check":
+            from core.self_check import self_check
+
+            inputs = round_input(workspace, workspace.log.revision())
+            runner.outcome = self_check(inputs, runner.report).summary()
         else:
             _prepare_for_umap()
             draw_missing_maps(workspace, runner.report)

@@ -7,7 +7,6 @@ from audit_app.parts.charts import chart
 from audit_app.parts.listing import Line, Picture, listing
 from audit_app.parts.words import counted
 from core.analysis.disputes import disputed_or_wrong, most_in_need
-from core.export import audit_csv
 from core.figures.raters import rater_scatter
 
 SHOWN, MOST_TO_COLLECT = 5, 500
@@ -60,7 +59,7 @@ with right:
             ui.open_gallery(needy, "Most in need of votes")
         st.download_button(
             "Download the list",
-            lambda: audit_csv(*snapshot.as_text(needy)),
+            lambda: audit.rows_csv(needy, snapshot),
             "need-votes.csv",
             icon=":material/download:",
             on_click="ignore",

@@ -33,7 +33,7 @@ def copy_line(audit: Audit, snapshot: Snapshot, copy_set: pd.Series, by_split: b
     settled, whole = copy_set[amiss] and not copy_set[still], len(ids) <= MOST_PICTURES
     actions = []
     if settled and whole:
-        decisions = snapshot.decided.table.reindex(rows.index).dropna(subset="batch")
+        decisions = rows[rows["entry"] > 0]
         latest = decisions["entry"][decisions["batch"] == decisions["batch"].max()]
         actions = [Action("Undo", {"undo": latest.astype(int).tolist()})]
     elif whole and by_split:

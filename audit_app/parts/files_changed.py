@@ -33,8 +33,7 @@ def moved_files(audit: Audit) -> None:
 
 
 def conflicts(audit: Audit, snapshot: Snapshot) -> None:
-    decisions = snapshot.decided.table
-    clashing = decisions[decisions["conflict"]].reset_index()
+    clashing = snapshot.rows[snapshot.rows["conflict"]].sort_values("entry")
     if clashing.empty:
         return
     st.warning(
@@ -43,7 +42,7 @@ def conflicts(audit: Audit, snapshot: Snapshot) -> None:
         icon=":material/call_split:",
     )
     on_page = clashing.iloc[page_of(len(clashing), CONFLICTS_A_PAGE, "conflict_page")]
-    lines = [_conflict_line(audit, snapshot, decision) for decision in on_page.to_dict("records")]
+    lines = [_conflict_line(audit, row) for row in on_page.to_dict("records")]
     match listing(lines, "conflicts"):
         case [audit_id, action, label]:
             audit.decide(Decision(audit_id, action, label or None))
@@ -51,15 +50,14 @@ def conflicts(audit: Audit, snapshot: Snapshot) -> None:
     pager(len(clashing), CONFLICTS_A_PAGE, "conflict_page")
 
 
-def _conflict_line(audit: Audit, snapshot: Snapshot, decision: dict[Any, Any]) -> Line:
-    audit_id, label = decision["audit_id"], decision["label"]
-    row = snapshot.rows.iloc[audit_id]
+def _conflict_line(audit: Audit, row: dict[Any, Any]) -> Line:
+    audit_id, label = row["audit_id"], row["decided"]
     mine = Action(f"Use my {label}", [audit_id, "set", label])
     if not label:
-        mine = Action(f"Still {decision['action']}", [audit_id, decision["action"], ""])
+        mine = Action(f"Still {row['action']}", [audit_id, row["action"], ""])
     theirs = Action(f"Use the file's {row['given']}", [audit_id, "reject", ""])
     return Line(
-        title=f"The file said {decision['given']}, and now says {row['given'] or 'nothing'}",
+        title=f"The file said {row['decided_on']}, and now says {row['given'] or 'nothing'}",
         detail=row["path"] or f"Image {audit_id}",
         pictures=[Picture.of(audit, audit_id)],
         actions=[mine] if math.isnan(row["value"]) else [mine, theirs],

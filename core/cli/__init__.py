@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from core.cli.arguments import build_parser, with_lists_attached
+from core.cli.wording import explained
 from core.errors import AuditError
 
 
@@ -22,7 +23,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         getattr(commands, options.command.replace("-", "_"))(options)
         sys.stdout.flush()
     except AuditError as error:
-        return _failed(str(error))
+        return _failed(explained(error))
     except KeyboardInterrupt:
         print("Stopped. Earlier rounds and all decisions are kept.", file=sys.stderr)
         return 128 + signal.SIGINT

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn, get_args
 
-from core.dataset.source import OPTIONS, flag
+from core.cli.wording import flag
+from core.dataset.source import OPTIONS
 from core.settings import Effort, Method, Preset
 
 _USUAL_OPTIONS = ("images", "path_column", "label_column", "group_column", "order", "tolerance", "embeddings")

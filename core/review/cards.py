@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from core.findings import wording
-from core.findings.inputs import Verdict
 from core.review.axis import bar_heights
 from core.review.ladder import LookAlikes, rungs_between
 from core.review.tiles import Json, tiles
@@ -23,8 +22,8 @@ MOST_BARRED = 200
 
 def trusted_examples(snapshot: Snapshot) -> LookAlikes:
     rows, result = snapshot.rows, snapshot.result
-    verified = snapshot.reviews.verified
-    may_serve = verified | (snapshot.reviews.verdict == Verdict.NONE)
+    verified = rows["verified"].to_numpy()
+    may_serve = verified | rows["undecided"].to_numpy()
     labels = np.where(may_serve, rows["label"], np.nan)
     p_wrong = rows["p_wrong"].to_numpy()
     return LookAlikes.of(snapshot.scale, labels, p_wrong, verified, result.centre, result.appearance)

@@ -138,7 +138,9 @@ class Searcher:
             case ("suggested", _, _):
                 return offered_labels(snapshot)
             case ("decision", _, _):
-                return np.where(rows["entry"] > 0, snapshot.reviews.verdict, np.nan)
+                return np.where(
+                    rows["entry"] > 0, pd.Index(ACTIONS).get_indexer(pd.Index(rows["action"])), np.nan
+                )
             case ("name", _, _):
                 return self.column(None).sort_keys()
             case ("column", _, name):

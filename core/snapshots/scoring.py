@@ -41,7 +41,7 @@ class Snapshots:
         ahead = self._ahead
         if ahead is None or ahead.scores is not scored.scores or ahead.revision != revision:
             decided = applied(self._workspace.log.standing(revision), imported.dataset)
-            ahead = self._ahead = replace(scored, decided=decided, revision=revision)
+            ahead = self._ahead = replace(scored, _decided=decided, revision=revision)
         return ahead
 
     def as_it_appeared(self, stored: StoredRound) -> Snapshot:

@@ -7,21 +7,20 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from core.dataset.dataset import Dataset, Votes
 from core.dataset.scale import Scale
 from core.dataset.source import Source
 from core.evidence.result import RoundResult
 from core.findings import wording
-from core.findings.inputs import Reviews, Verdict
+from core.findings.inputs import Verdict
 from core.findings.queue import next_reviews
 from core.findings.scores import Scores
 from core.snapshots.decisions import Decided
 from core.support.arrays import Bools, Floats, Ints
 from core.workspace.records import Overview
 from core.workspace.store.rounds import StoredRound
-from core.workspace.store.table import image_path, in_file_order
+from core.workspace.store.table import image_path
 
 NOT_YET_AUDITED = "not audited yet: the next round will include it"
 RECENT_REVIEWS = 50
@@ -31,14 +30,18 @@ AuditIds = Sequence[int] | Ints
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    """Every array and frame here is indexed by audit id, and is shared: read it, don't change it."""
+    """`rows` has every fact about each image, and `overview` counts them. `result` is the round's evidence,
+    and `scores` the noise model's findings.
+
+    Every array and frame here is indexed by audit id, and is shared: read it, don't change it.
+    """
 
     dataset: Dataset
     table_version: str
     """Changes whenever the label file is read anew."""
     round: StoredRound
     result: RoundResult
-    decided: Decided
+    _decided: Decided
     revision: int
     scores: Scores
     scored_revision: int
@@ -61,28 +64,26 @@ class Snapshot:
     def votes(self) -> Votes | None:
         return self.dataset.votes
 
-    @property
-    def reviews(self) -> Reviews:
-        return self.decided.reviews
-
     @cached_property
     def rows(self) -> pd.DataFrame:
         """The data set's rows with their decisions and scores. Labels are values on the scale.
 
-        Beside the columns of `Dataset.rows`: `audit_id`; `action` (empty if none), `entry` (its place in the
-        log, or 0), `bulk`, `verified`; `label` (after decisions) and `changed`; `conflict` (the label file
-        changed under the decision) and `decided_on` (the given label at the time); `undecided` (no
-        decision, or one in conflict); `p_wrong`, `low`, `high`, `suggested`, `flagged` (probably wrong) and
-        `suspect` (worth a look).
+        Beside the columns of `Dataset.rows`: `audit_id`; `action` (empty if none), `decided` (its label, as
+        text), `entry` and `batch` (its place in the log, or 0), `bulk`, `verified`; `label` (after decisions)
+        and `changed`; `conflict` (the label file changed under the decision) and `decided_on` (the given
+        label at the time); `undecided` (no decision, or one in conflict); `p_wrong`, `low`, `high`,
+        `suggested`, `flagged` (probably wrong) and `suspect` (worth a look).
         """
-        decided, scores = self.decided, self.scores
+        decided, scores = self._decided, self.scores
         return self.dataset.rows.assign(
             audit_id=np.arange(len(self._given)),
             problem=self._problems,
             action=decided.text_column("action"),
             entry=decided.column("entry", 0),
+            batch=decided.column("batch", 0),
+            decided=decided.text_column("label"),
             bulk=decided.column("bulk", False),
-            verified=self.reviews.verified,
+            verified=self._decided.reviews.verified,
             label=self._labels,
             changed=self._changed,
             conflict=decided.column("conflict", False),
@@ -98,10 +99,10 @@ class Snapshot:
 
     @cached_property
     def overview(self) -> Overview:
-        verdict, table = self.reviews.verdict, self.decided.table
+        verdict, table = self._decided.reviews.verdict, self._decided.table
         present = self.dataset.rows["position"].to_numpy() >= 0
         counts = np.bincount(verdict[present], minlength=len(Verdict)).tolist()
-        recent = table.index[self.reviews.verified[table.index]][-RECENT_REVIEWS:]
+        recent = table.index[self._decided.reviews.verified[table.index]][-RECENT_REVIEWS:]
         problems = self._problems[present]
         return Overview(
             images=int(present.sum()),
@@ -109,98 +110,40 @@ class Snapshot:
             flagged=int((self.scores.flagged & (verdict == Verdict.NONE)).sum()),
             suspects=int((self.scores.suspect & (verdict == Verdict.NONE)).sum()),
             reviewed=int((~table["bulk"] & ~table["conflict"] & present[table.index]).sum()),
-            verified=int((self.reviews.verified & present).sum()),
+            verified=int((self._decided.reviews.verified & present).sum()),
             changed=int((self._changed & present).sum()),
             bulk=counts[Verdict.BULK],
             excluded=counts[Verdict.EXCLUDE],
             unsure=counts[Verdict.UNSURE],
             conflicts=int(table["conflict"].sum()),
             recent_reviews=len(recent),
-            recent_hits=int(self.scale.differs(self._labels[recent], self.decided.original[recent]).sum()),
+            recent_hits=int(self.scale.differs(self._labels[recent], self._decided.original[recent]).sum()),
             decisions_since_round=int(((table["entry"] > self.round.revision) & ~table["bulk"]).sum()),
         )
 
     @property
     def advice(self) -> wording.Advice:
         """The one next step: review, check, retrain or stop."""
-        return wording.advice(self.scores, self.reviews, self.overview.decisions_since_round)
+        return wording.advice(self.scores, self._decided.reviews, self.overview.decisions_since_round)
 
     def next_reviews(self, n: int, on_screen: AuditIds = ()) -> tuple[Ints, Bools]:
         """The audit ids to review next, and which of them are random checks. Conflicts come first.
 
         Images `on_screen` count as looked at: they are on someone's screen, and their decisions will follow.
         """
-        verdict = self.reviews.verdict.copy()
+        verdict = self._decided.reviews.verdict.copy()
         taken = np.asarray(on_screen, dtype=int)
         verdict[taken[verdict[taken] == Verdict.NONE]] = Verdict.UNSURE
-        audit_ids, is_check = next_reviews(self.scores, replace(self.reviews, verdict=verdict), n)
-        conflicts = self.decided.table.index[self.decided.table["conflict"]].to_numpy()
+        audit_ids, is_check = next_reviews(self.scores, replace(self._decided.reviews, verdict=verdict), n)
+        conflicts = self._decided.table.index[self._decided.table["conflict"]].to_numpy()
         waiting = (verdict[conflicts] == Verdict.NONE) & np.isfinite(self.scores.p_wrong[conflicts])
         first = conflicts[waiting]
         rest = ~np.isin(audit_ids, first)
         checks = np.append(np.zeros(len(first), bool), is_check[rest])
         return np.append(first, audit_ids[rest])[:n], checks[:n]
 
-    def suggestions(self, audit_ids: AuditIds) -> dict[int, str]:
-        """The suggested labels of those of these images that have one."""
-        ids = np.flatnonzero(np.isfinite(self.scores.suggested))
-        ids = ids[np.isin(ids, audit_ids)]
-        return dict(zip(ids.tolist(), self.as_text(ids)[1]["audit_suggested"].tolist(), strict=True))
-
     def image_path(self, audit_id: int) -> Path | None:
         return image_path(self.dataset, audit_id)
-
-    def findings(self, audit_ids: AuditIds | None = None) -> pd.DataFrame:
-        """The user's columns and the export's `audit_` columns, for these images or for the whole file.
-
-        Labels are numbers on a numeric scale, and words otherwise.
-        """
-        ids = in_file_order(self.dataset) if audit_ids is None else np.asarray(audit_ids, dtype=int)
-        table, audit = self.as_text(ids)
-        if not self.scale.words:
-            audit = audit.assign(**self._label_columns(ids))
-        return table.drop(columns=audit.columns, errors="ignore").join(audit).set_axis(ids)
-
-    def as_text(self, audit_ids: Ints) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """The user's columns, and the `audit_` columns with each unchanged label exactly as she wrote it."""
-        given_text = self.dataset.rows["given"].iloc[audit_ids].to_numpy(dtype=object)
-        labels = {}
-        for name, values in self._label_columns(audit_ids).items():
-            as_given = values == self._given[audit_ids]
-            if name in ("audit_label", "audit_suggested"):
-                as_given |= np.isnan(values)
-            labels[name] = np.where(
-                as_given, given_text, self.scale.format_all(np.where(as_given, np.nan, values))
-            )
-        decisions = self.decided.table.reindex(audit_ids)
-        problems = self._problems.iloc[audit_ids].to_numpy(dtype=object, copy=True)
-        conflicts = decisions["conflict"].eq(True).to_numpy()
-        problems[conflicts] = [
-            f"conflict: decided ({f'{action} {label}'.strip()}) when the label was {was}, but it is now {now}"
-            for action, label, was, now in zip(
-                *(decisions[name][conflicts] for name in ("action", "label", "given")),
-                given_text[conflicts],
-                strict=True,
-            )
-        ]
-        audit = {
-            "audit_id": audit_ids,
-            **labels,
-            "audit_p_wrong": self.scores.p_wrong[audit_ids],
-            "audit_flagged": self.scores.flagged[audit_ids],
-            "audit_decision": decisions["action"].fillna("").array,
-            "audit_problem": problems,
-        }
-        return self.table.iloc[audit_ids].reset_index(drop=True), pd.DataFrame(audit)
-
-    def _label_columns(self, audit_ids: Ints) -> dict[str, NDArray]:
-        label, suggested = self._labels[audit_ids], self.scores.suggested[audit_ids]
-        return {
-            "audit_label": label,
-            "audit_suggested": np.where(np.isnan(suggested), label, suggested),
-            "audit_low": self.scores.low[audit_ids],
-            "audit_high": self.scores.high[audit_ids],
-        }
 
     @cached_property
     def _given(self) -> Floats:
@@ -208,7 +151,7 @@ class Snapshot:
 
     @cached_property
     def _labels(self) -> Floats:
-        return self.decided.labels(self._given)
+        return self._decided.labels(self._given)
 
     @cached_property
     def _changed(self) -> Bools:
@@ -233,7 +176,7 @@ def changes_between(before: Snapshot, after: Snapshot) -> pd.DataFrame:
         "no longer flagged": old.flagged & ~new.flagged,
         "new suggestion": after.scale.differs(old.suggested, new.suggested),
     }
-    waiting = (after.reviews.verdict == Verdict.NONE) & np.isfinite(new.p_wrong)
+    waiting = after.rows["undecided"].to_numpy() & np.isfinite(new.p_wrong)
     ids = np.flatnonzero(np.any(list(kinds.values()), axis=0) & waiting)
     ids = ids[np.argsort(-new.p_wrong[ids], kind="stable")]
     return pd.DataFrame(

@@ -79,7 +79,7 @@ JobState = Literal["running", "done", "failed", "cancelled"]
 
 @dataclass(frozen=True)
 class Job:
-    """The latest run of a round, in this process or any other."""
+    """The latest run of a round or a self-check, in this process or any other."""
 
     state: JobState
     started: datetime
@@ -89,6 +89,10 @@ class Job:
     seconds_left: float | None = None
     """None until there is something to estimate from."""
     error: str = ""
+    option: str | None = None
+    """The option that would settle the error, as in `AuditError`."""
+    outcome: str = ""
+    """What a finished self-check found."""
 
     @property
     def running(self) -> bool:

@@ -36,10 +36,7 @@ class Workspace:
     def __init__(self, folder: Path) -> None:
         self.folder = folder.expanduser().resolve()
         if not self.exists(self.folder):
-            raise AuditError(
-                f"There is no workspace at {folder}. Check the path, "
-                "or create one with `ordinal-audit run LABELS -w WORKSPACE`."
-            )
+            raise AuditError(f"There is no workspace at {folder}. Check the path.", remedy="create")
         self.database = Database(self.folder / FILE_NAME)
         self.database.check_format()
         with self.database.reading() as connection:
@@ -47,6 +44,7 @@ class Workspace:
         self.log = DecisionLog(self.database)
         self.rounds = Rounds(self.database, self.folder / "rounds")
         self.round_job, self.map_job = JobSlot(self.folder, "round"), JobSlot(self.folder, "map")
+        self.self_check_job = JobSlot(self.folder, "self-check")
         self.cache = self.folder / "cache"
         self._imported: tuple[tuple[str, str], Imported] | None = None
 

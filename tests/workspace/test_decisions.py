@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from core import Audit, AuditError, Decision
-from core.snapshots import scoring
+from core.snapshots import columns, scoring
 
 
 def test_only_decisions_change_labels(audit, toy):
@@ -21,7 +21,7 @@ def test_only_decisions_change_labels(audit, toy):
         ]
     )
     snapshot = audit.snapshot()
-    assert snapshot.findings()["audit_label"].tolist() == [33, given[1], 17.25, *given[3:]]
+    assert columns.findings(snapshot)["audit_label"].tolist() == [33, given[1], 17.25, *given[3:]]
     assert snapshot.rows["verified"][:6].tolist() == [True, True, True, False, False, False]
     assert (snapshot.overview.reviewed, snapshot.overview.changed, snapshot.overview.excluded) == (5, 2, 1)
     assert not set(audit.queue(200)["audit_id"]) & set(range(5))
@@ -42,7 +42,7 @@ def test_bulk_changes_labels_but_verifies_nothing(audit):
     flagged = audit.findings().query("audit_flagged")
     receipt = audit.decide([Decision(row, "accept") for row in flagged["audit_id"]], bulk=True)
     snapshot = audit.snapshot()
-    assert snapshot.findings(flagged.index)["audit_label"].equals(flagged["audit_suggested"])
+    assert columns.findings(snapshot, flagged.index)["audit_label"].equals(flagged["audit_suggested"])
     assert (snapshot.overview.bulk, snapshot.overview.reviewed) == (len(flagged), 0)
     assert snapshot.scores.noise.verified == 0 < len(flagged)
     audit.undo(batch=receipt.batch)
@@ -105,7 +105,7 @@ def test_cached_scores_are_the_computed_ones_and_a_damaged_cache_is_ignored(audi
         patch.setattr(scoring, "score", None)
         cached = Audit.open(audit.folder).snapshot()
     assert (cached.scores.left, cached.scores.noise) == (computed.scores.left, computed.scores.noise)
-    assert cached.findings().equals(computed.findings())
+    assert cached.rows.equals(computed.rows)
     for file in (audit.folder / "cache" / "scores").iterdir():
         file.write_bytes(file.read_bytes()[:500])
     np.testing.assert_array_equal(Audit.open(audit.folder).snapshot().scores.p_wrong, computed.scores.p_wrong)

@@ -6,11 +6,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from core import Audit, AuditError, Decision
+from core import Audit, AuditError, Decision, Settings
 from tests.toy import Toy
 
 # A toy of 60 rows, as format 1 wrote it. When it stops opening, so do users' workspaces.
 FORMAT_1 = Path(__file__).with_name("format-1.zip")
+# 40 of the sample's images, with every kind of decision, a bulk batch, an undo and two rounds, by 079874a.
+FORMAT_1_IMAGES = Path(__file__).with_name("format-1-images.zip")
 
 
 def test_a_workspace_of_format_1_opens_and_goes_on(tmp_path):
@@ -33,6 +35,32 @@ def test_a_workspace_of_format_1_opens_and_goes_on(tmp_path):
     assert set(findings["audit_p_wrong"][11:].nlargest(4).index) == {20, 30, 40, 50}
     assert (audit.predict(toy.embeddings)["audit_predicted"] - toy.truth).abs().median() < 8
     assert audit.run().number == 2
+
+
+def test_a_workspace_of_format_1_with_images_opens_whole_predicts_and_goes_on(tmp_path):
+    shutil.unpack_archive(FORMAT_1_IMAGES, tmp_path)
+    audit = Audit.open(tmp_path / "workspace")
+
+    def decided():
+        rows = audit.findings().query("audit_decision != ''")
+        return list(zip(rows.index, rows["audit_decision"], rows["audit_label"], strict=True))
+
+    by_hand = [(0, "set", 4), (1, "reject", 7), (2, "exclude", 8), (3, "unsure", 6), (4, "accept", 2)]
+    decisions = [*by_hand, (5, "accept", 1), (6, "accept", 3), (7, "accept", 5)]
+    assert decided() == decisions
+    assert [(each.number, each.revision) for each in audit.rounds()] == [(1, 0), (2, 10)]
+    assert audit.snapshot(1).rows["p_wrong"].notna().all()
+    history = audit.history()
+    assert history["who"].tolist() == ["second curator"] * 2 + ["first curator"] * 6
+    assert history.query("undone")["audit_id"].tolist() == [8]
+    assert history.query("bulk")["count"].tolist() == [3]
+    assert audit.warnings() == []
+
+    as_released = [6, 7, 7, 6, 2, 7, 2, 3, 2, 7]
+    assert np.abs(audit.predict(tmp_path / "images")["audit_predicted"][:10] - as_released).max() <= 1
+    assert audit.run(settings=Settings(effort="quick")).number == 3
+    assert decided() == decisions
+    assert audit.undo() == [0] and audit.findings()["audit_label"][0] == 6
 
 
 def test_a_newer_format_is_refused_by_name_and_left_alone(toy):

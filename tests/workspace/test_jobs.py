@@ -79,3 +79,14 @@ def test_the_estimate_follows_the_pace_and_adds_the_stages_to_come():
     assert clock.tick("Encoding", 60, 100, now=35) == pytest.approx(4 + 7)
     assert clock.tick("Training", 0, 10, now=40) == pytest.approx(7)
     assert clock.seconds == {"Encoding": 40}
+
+
+def test_the_self_check_is_a_job_that_another_process_can_follow(audit):
+    audit.start_self_check()
+    watcher = Audit.open(audit.folder)
+    with pytest.raises(AuditError, match="already running"):
+        watcher.start_self_check()
+    while watcher.self_check_job().running:
+        time.sleep(0.1)
+    assert watcher.self_check_job().outcome.startswith("Planted 10 wrong labels")
+    assert len(watcher.rounds()) == 1

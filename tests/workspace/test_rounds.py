@@ -23,7 +23,7 @@ def test_verified_labels_drive_the_next_round(audit, toy):
     assert not after.result.sol_outlier[:170].any()
 
     assert [(each.number, each.revision) for each in audit.rounds()] == [(1, 0), (2, 170)]
-    assert audit.snapshot(1).findings().equals(before.findings()), "a round stays as it appeared"
+    assert audit.snapshot(1).rows.equals(before.rows), "a round stays as it appeared"
     changes = audit.changes().set_index("audit_id")
     newly = np.flatnonzero(after.scores.flagged & ~before.scores.flagged)
     assert set(changes.index[changes["change"] == "newly flagged"]) == set(newly[newly >= 170]) != set()

@@ -81,7 +81,7 @@ class JobSlot:
                 runner.end("cancelled")
                 raise
             except Exception as error:
-                runner.end("failed", str(error) if isinstance(error, AuditError) else repr(error))
+                runner.end("failed", error if isinstance(error, AuditError) else AuditError(repr(error)))
                 raise
             finally:
                 ended.set()
@@ -103,8 +103,7 @@ class JobSlot:
             lock.acquire(timeout=wait_s)
         except Timeout:
             raise Busy(
-                f"The workspace {self.workspace} is busy: a {self.kind} is already running. "
-                "Wait for it, or stop it with `ordinal-audit cancel`."
+                f"The workspace {self.workspace} is busy: a {self.kind} is already running.", remedy="cancel"
             ) from None
         except OSError as error:
             raise cannot_write(self._lock_file, error) from error
@@ -130,6 +129,7 @@ class Runner:
 
     def __init__(self, publish: Callable[[Job], None]) -> None:
         self.cancelled = False
+        self.outcome = ""
         self.clock = StageClock()
         self._publish = publish
         self._published_at = 0.0
@@ -150,10 +150,12 @@ class Runner:
                 self._published_at = now
                 self._publish(self._job)
 
-    def end(self, state: JobState, error: str = "") -> None:
+    def end(self, state: JobState, error: AuditError | None = None) -> None:
         # On a full disk the status can't be written; watchers then see a job that stopped unfinished.
         with self._lock, suppress(AuditError):
-            self._job = replace(self._job, state=state, seconds_left=None, error=error)
+            self._job = replace(self._job, state=state, seconds_left=None, outcome=self.outcome)
+            if error is not None:
+                self._job = replace(self._job, error=error.cause, option=error.option)
             self._publish(self._job)
 
 

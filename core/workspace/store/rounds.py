@@ -50,9 +50,7 @@ class Rounds:
         """The round with this number; by default the latest."""
         rounds = self.all()
         if not rounds:
-            raise AuditError(
-                "There are no findings yet. Run a round first: `ordinal-audit run -w WORKSPACE`."
-            )
+            raise AuditError("There are no findings yet.", remedy="run")
         for each in reversed(rounds):
             if number in (None, each.number):
                 return each

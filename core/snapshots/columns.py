@@ -1,0 +1,69 @@
+"""The `audit_` columns: a snapshot as the user takes it away."""
+
+import numpy as np
+import pandas as pd
+
+from core.snapshots.snapshot import AuditIds, Snapshot
+from core.support.arrays import Floats, Ints
+from core.workspace.store.table import in_file_order
+
+
+def findings(snapshot: Snapshot, audit_ids: AuditIds | None = None) -> pd.DataFrame:
+    """The user's columns and the `audit_` columns, for these images or for the whole file.
+
+    Labels are numbers on a numeric scale, and words otherwise.
+    """
+    ids = in_file_order(snapshot.dataset) if audit_ids is None else np.asarray(audit_ids, dtype=int)
+    table, audit = as_text(snapshot, ids)
+    if not snapshot.scale.words:
+        audit = audit.assign(**_label_columns(snapshot.rows.take(ids)))
+    return table.drop(columns=audit.columns, errors="ignore").join(audit).set_axis(ids)
+
+
+def as_text(snapshot: Snapshot, audit_ids: Ints) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The user's columns, and the `audit_` columns with each unchanged label exactly as she wrote it."""
+    rows = snapshot.rows.take(audit_ids)
+    given, given_text = rows["value"].to_numpy(), rows["given"].to_numpy(dtype=object)
+    labels = {}
+    for name, values in _label_columns(rows).items():
+        as_given = values == given
+        if name in ("audit_label", "audit_suggested"):
+            as_given |= np.isnan(values)
+        changed_text = snapshot.scale.format_all(np.where(as_given, np.nan, values))
+        labels[name] = np.where(as_given, given_text, changed_text)
+    audit = {
+        "audit_id": audit_ids,
+        **labels,
+        "audit_p_wrong": rows["p_wrong"].to_numpy(),
+        "audit_flagged": rows["flagged"].to_numpy(),
+        "audit_decision": rows["action"].array,
+        "audit_problem": _problems(rows),
+    }
+    return snapshot.table.iloc[audit_ids].reset_index(drop=True), pd.DataFrame(audit)
+
+
+def suggestions(snapshot: Snapshot, audit_ids: AuditIds) -> dict[int, str]:
+    """The suggested labels of those of these images that have one."""
+    ids = np.flatnonzero(np.isfinite(snapshot.scores.suggested))
+    ids = ids[np.isin(ids, audit_ids)]
+    return dict(zip(ids.tolist(), as_text(snapshot, ids)[1]["audit_suggested"].tolist(), strict=True))
+
+
+def _label_columns(rows: pd.DataFrame) -> dict[str, Floats]:
+    return {
+        "audit_label": rows["label"].to_numpy(),
+        "audit_suggested": rows["suggested"].fillna(rows["label"]).to_numpy(),
+        "audit_low": rows["low"].to_numpy(),
+        "audit_high": rows["high"].to_numpy(),
+    }
+
+
+def _problems(rows: pd.DataFrame) -> np.ndarray:
+    problems, conflicts = rows["problem"].to_numpy(dtype=object, copy=True), rows["conflict"].to_numpy()
+    problems[conflicts] = [
+        f"conflict: decided ({f'{action} {label}'.strip()}) when the label was {was}, but it is now {now}"
+        for action, label, was, now in rows[conflicts][
+            ["action", "decided", "decided_on", "given"]
+        ].to_numpy()
+    ]
+    return problems
