@@ -71,6 +71,7 @@ class Audit:
         group_column: str | None = None,
         order: Sequence[str] = (),
         tolerance: float | None = None,
+        labelled_by: str | None = None,
         embeddings: PathLike | None = None,
         settings: Settings | None = None,
     ) -> Self:
@@ -84,6 +85,7 @@ class Audit:
             group_column=group_column,
             order=split_list(order) if isinstance(order, str) else tuple(order),
             tolerance=tolerance,
+            labelled_by=labelled_by,
             embeddings=_path(embeddings),
         )
         return cls.from_source(source, workspace, settings, frame)

@@ -9,7 +9,17 @@ from core.cli.wording import flag
 from core.dataset.source import OPTIONS
 from core.settings import Effort, Method, Preset
 
-_USUAL_OPTIONS = ("images", "path_column", "label_column", "group_column", "order", "tolerance", "embeddings")
+_USUAL_OPTIONS = (
+    "images",
+    "path_column",
+    "label_column",
+    "group_column",
+    "order",
+    "tolerance",
+    "tolerance_growth",
+    "labelled_by",
+    "embeddings",
+)
 _EXAMPLE = """\
 a first audit:
   ordinal-audit run labels.csv -w my-audit     find the suspects

@@ -31,7 +31,7 @@ def run(options: Namespace) -> None:
         dataset = audit.dataset()
         _say(
             f"Auditing {int(dataset.usable.sum()):,} labels {audit.scale.describe()}. "
-            f"One counts as wrong if it is {audit.scale.tolerance:g} or more off (--tolerance).",
+            f"One counts as wrong if it is off by at least {audit.scale.describe_tolerance()} (--tolerance).",
             *dataset.notes,
         )
     with progress_bars(_is_first_process()) as progress:

@@ -59,7 +59,8 @@ def read_dataset(source: Source, frame: pd.DataFrame | None = None) -> Dataset:
     notes = [*images.notes, *tally.labels.notes]
     if source.group_column in cells:
         notes.append(f"Images with the same {source.group_column!r} are judged together.")
-    return Dataset(cells, rows, tally.labels.scale, source, tally.votes, tuple(notes))
+    scale = tally.labels.scale.with_growth(source.tolerance_growth or 0.0)
+    return Dataset(cells, rows, scale, source, tally.votes, tuple(notes))
 
 
 def _anchored(source: Source) -> Source:

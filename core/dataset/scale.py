@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -23,7 +23,8 @@ class Scale:
 
     A *value* is a label as a number: itself on a numeric scale, and `codes[i]` for `words[i]`.
     A *rank* is a position, perhaps fractional, on an even grid of `n_ranks` points from `low` to `high`.
-    `step` is the finest difference worth suggesting. A label is wrong when it is `tolerance` or more off.
+    `step` is the finest difference worth suggesting. A label is wrong when it is `tolerance` or more off,
+    plus `tolerance_growth` times the smaller of it and the truth.
     """
 
     low: float
@@ -33,6 +34,7 @@ class Scale:
     n_ranks: int
     codes: tuple[float, ...] = ()
     words: tuple[str, ...] = ()
+    tolerance_growth: float = 0.0
 
     @classmethod
     def of_values(cls, values: ArrayLike, tolerance: float | None = None, continuous: bool = False) -> Self:
@@ -60,6 +62,13 @@ class Scale:
         grid = _grid_size(high - low, 1.0)
         return cls(low, high, 1.0, _checked(tolerance, 1.0), grid, tuple(values.tolist()), tuple(words))
 
+    def with_growth(self, share: float) -> Self:
+        if share and self.words:
+            raise AuditError(
+                "Only the tolerance of numbers can grow, and these are words.", "tolerance_growth"
+            )
+        return replace(self, tolerance_growth=share)
+
     @property
     def rank_width(self) -> float:
         """The distance between neighbouring ranks, in values."""
@@ -79,9 +88,12 @@ class Scale:
             return np.where(np.isnan(numbers), np.nan, np.array(self.codes)[self._nearest_code(numbers)])
         return np.clip(self._to_step(numbers), self.low, self.high)
 
+    def tolerance_between(self, first: ArrayLike, second: ArrayLike) -> Floats:
+        return self.tolerance + self.tolerance_growth * np.minimum(np.abs(first), np.abs(second))
+
     def differs(self, first: ArrayLike, second: ArrayLike) -> NDArray[np.bool_]:
         """Whether two values are a tolerance or more apart, although 0.3 - 0.2 < 0.1 in floating point."""
-        return np.abs(np.subtract(first, second)) >= self.tolerance * (1 - 1e-9)
+        return np.abs(np.subtract(first, second)) >= self.tolerance_between(first, second) * (1 - 1e-9)
 
     def parse(self, text: str) -> float:
         """The value of a label as a person types it: one of the words, or any number on a numeric scale."""
@@ -114,6 +126,12 @@ class Scale:
 
     def describe(self) -> str:
         return f"from {self.show(self.low)} to {self.show(self.high)}"
+
+    def describe_tolerance(self) -> str:
+        """To follow "wrong when it is off by at least": "10", "1 step", or "2 plus 15%"."""
+        steps = "" if not self.words else " step" if self.tolerance == 1 else " steps"
+        growth = f" plus {100 * self.tolerance_growth:g}%" if self.tolerance_growth else ""
+        return f"{self.tolerance:g}{steps}{growth}"
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)

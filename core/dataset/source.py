@@ -18,6 +18,8 @@ OPTIONS = {
     "group_column": 'the column of people or patients, whose images are judged together, or "none"',
     "order": 'the labels from lowest to highest, as in "none,mild,severe"',
     "tolerance": "the smallest error that matters, in the labels' units (steps, for words)",
+    "tolerance_growth": 'the share of a label that is added to its tolerance, as in "15%" for ages',
+    "labelled_by": "eye (the labels are someone's judgement of the image) or records (they were looked up)",
     "embeddings": "a .npy file with one vector per data row, to stand in for the images",
     "split_column": "the column that says train or test, to report copies that cross it",
     "path_pattern": 'how to build a path from several columns, as in "{user}/face.{id}.jpg"',
@@ -37,7 +39,11 @@ OPTIONS = {
 NO_GROUPS = "none"
 PATH_OPTIONS = ("labels", "images", "embeddings")
 LIST_OPTIONS = ("order", "missing")
-_CHOICES = {"votes": ("rows", "counts", "raters", "no"), "decimal": ("point", "comma")}
+_CHOICES = {
+    "votes": ("rows", "counts", "raters", "no"),
+    "decimal": ("point", "comma"),
+    "labelled_by": ("eye", "records"),
+}
 _LIST_ITEM = re.compile(r'\s*"([^"]*)"\s*|((?:[(\[][^()\[\]]*[)\]]|[^,])+)')
 
 
@@ -65,6 +71,8 @@ class Source:
     separator: str | None = None
     decimal: str | None = None
     encoding: str | None = None
+    tolerance_growth: float | None = None
+    labelled_by: str | None = None
 
     def __post_init__(self) -> None:
         for option in OPTIONS:
@@ -104,6 +112,12 @@ def _typed(option: str, value: Any) -> Any:
         return None
     if option in PATH_OPTIONS:
         return Path(value).expanduser()
+    if option == "tolerance_growth":
+        text = str(value).strip()
+        share = as_number(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+        if not 0 <= share <= 1:
+            raise AuditError(f"The tolerance's growth must be a share such as 15%, not {value!r}.", option)
+        return share
     if option in ("tolerance", "header"):
         number = as_number(str(value))
         if math.isnan(number) or number < 0:
