@@ -7,14 +7,13 @@ import traitlets
 from numpy.typing import ArrayLike
 
 from audit_app.components import bundle
-from core.audit import Audit
-from core.review import subsets
-from core.review.service import ReviewService
+from core import Audit
+from core.review import ReviewService, remember
 
 
 def gallery(audit: Audit, audit_ids: ArrayLike | None = None, title: str = "Chosen images") -> "Panel":
     """The suspects as a grid with accept and keep buttons, or only the images with these `audit_ids`."""
-    subset = "" if audit_ids is None else subsets.remember(audit.uid, audit_ids, title)
+    subset = "" if audit_ids is None else remember(audit.uid, audit_ids, title)
     return Panel(audit, "gallery", subset, title if subset else "")
 
 

@@ -4,8 +4,8 @@ from numpy.typing import ArrayLike
 
 from audit_app import navigation, ui
 from audit_app.components.mount import component
-from core.audit import Audit
-from core.review import subsets
+from core import Audit
+from core.review import recall, remember
 
 
 def review(audit: Audit) -> None:
@@ -13,14 +13,14 @@ def review(audit: Audit) -> None:
 
 
 def gallery(audit: Audit, subset: str | None = None) -> None:
-    """The whole-page gallery, of every image or of a subset named by `core.review.subsets.remember`."""
-    title = subsets.recall(audit.uid, subset).title if subset else None
+    """The whole-page gallery, of every image or of a subset named by `core.review.remember`."""
+    title = recall(audit.uid, subset).title if subset else None
     _mount(audit, "gallery", {"panel": "gallery", "subset": subset, "title": title})
 
 
 def small_gallery(audit: Audit, audit_ids: ArrayLike, title: str, height: int | str = 560) -> None:
     """A gallery of these images that fits a narrow column. `height` is in pixels, or a CSS length."""
-    subset = subsets.remember(audit.uid, audit_ids, title)
+    subset = remember(audit.uid, audit_ids, title)
     length = height if isinstance(height, str) else f"{height}px"
     data = {"panel": "gallery", "subset": subset, "title": title, "compact": True, "height": length}
     _mount(audit, "small_gallery", data)

@@ -5,7 +5,7 @@ import streamlit as st
 from audit_app import ui
 from audit_app.components import panels
 from audit_app.parts.notices import caveats
-from core.errors import AuditError
+from core import AuditError
 
 audit, snapshot = ui.require_findings()
 caveats(snapshot)
