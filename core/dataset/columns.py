@@ -16,7 +16,7 @@ from core.dataset.labels.words import sound_ordered, spelling_key
 from core.dataset.names import SPLIT_NAMES, Role, is_image_name, listing, role_of, words_of
 from core.dataset.paths.locate import with_path_column
 from core.dataset.paths.patterns import columns_in
-from core.dataset.source import NO_GROUPS, Source, flag
+from core.dataset.source import NO_GROUPS, Source
 from core.dataset.votes.columns import columns_of_run, find_runs, possible_histogram
 from core.errors import Question
 
@@ -50,7 +50,7 @@ def with_real_names(source: Source, columns: list[str]) -> Source:
             source = source.answer(option, alike[0])
         else:
             named = [name for name in columns if name]
-            message = f"There is no column {wanted!r}. Choose {flag(option)} from {listing(named, 20)}."
+            message = f"There is no column {wanted!r}. The columns are {listing(named, 20)}."
             raise Question(message, option, named)
     return source
 
@@ -101,11 +101,11 @@ def find_label_column(cells: pd.DataFrame, source: Source, ordered: Collection[s
     if not candidates:
         raise Question(
             f"None of the columns seems to hold ordered labels: {listing(list(cells.columns))}. "
-            "Name one with --label-column, or use --label-pattern if the labels are in the file names.",
+            "Which one does? Labels that are in the file names need a label pattern instead.",
             "label_column",
             free,
         )
-    message = f"Which column holds the labels: {listing(candidates)}? Choose with --label-column."
+    message = f"Which column holds the labels: {listing(candidates)}?"
     raise Question(message, "label_column", candidates)
 
 

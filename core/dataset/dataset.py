@@ -1,11 +1,13 @@
 """A data set as the rest of the product sees it."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
+from core.dataset.images.files import image_files
 from core.dataset.scale import Scale
 from core.dataset.source import Source
 from core.errors import AuditError
@@ -36,7 +38,7 @@ class Dataset:
     `table` has the user's columns as text, one row per image. `rows` has, in the same order:
 
     - `key`: the image's identity, unique and independent of the row's place in the file;
-    - `path`: the image, relative to `source.images`; empty if there is none;
+    - `path`: the image, absolute or relative to `source.images`; empty if there is none;
     - `given`, `value`: the label as text, and as a value on the scale (NaN if unusable);
     - `label_sd`: the standard error of a consensus, in values; NaN without votes;
     - `group`: empty if there is none;
@@ -56,6 +58,17 @@ class Dataset:
     @property
     def usable(self) -> NDArray[np.bool_]:
         return (self.rows["problem"] == "").to_numpy()
+
+    def image_files(self, rows: ArrayLike | None = None) -> NDArray[np.object_]:
+        """The `Path` of each of these rows' images, or of every row's. Nothing else joins paths."""
+        chosen = self.rows if rows is None else self.rows.iloc[np.asarray(rows, dtype=int)]
+        return image_files(self.source.images or Path(), chosen["path"].tolist())
+
+    def image_file(self, row: int) -> Path | None:
+        """None if there is no such row, or it has no image."""
+        if self.source.images is None or not 0 <= row < len(self.rows) or not self.rows["path"].iat[row]:
+            return None
+        return self.image_files([row])[0]
 
     def require_enough_images(self) -> None:
         """Refuse a set that can be previewed but is too small to learn from."""

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,10 @@ from core.dataset.formats.folder import ask_for_pattern, label_file_in, labels_f
 from core.dataset.formats.frame import read_frame
 from core.dataset.formats.table import Table, unique_names
 from core.dataset.images.embeddings import vector_indices, vector_names
+from core.dataset.images.files import image_files
 from core.dataset.labels.parse import read_labels
+from core.dataset.names import is_image_name
+from core.dataset.paths.image_folder import list_images
 from core.dataset.paths.locate import locate_images
 from core.dataset.paths.matching import Matched
 from core.dataset.source import PATH_OPTIONS, Source
@@ -63,6 +67,28 @@ def read_dataset(source: Source, frame: pd.DataFrame | None = None) -> Dataset:
     return Dataset(cells, rows, scale, source, tally.votes, tuple(notes))
 
 
+def read_unlabelled(
+    source: Source, frame: pd.DataFrame | None, audited: Dataset
+) -> tuple[pd.DataFrame, NDArray[np.object_], NDArray[np.object_]]:
+    """New images for the model of `audited`: a table of them, each row's file, and why a row has none.
+
+    `source.labels` is a folder, an image or a table of paths, unless `frame` is the table.
+    """
+    named = source.labels
+    if named is not None and (named.is_dir() or is_image_name(named.name)):
+        folder, names = (named, list_images(named)) if named.is_dir() else (named.parent, [named.name])
+        if not names:
+            raise AuditError(f"There are no images in {named}. Check the folder.")
+        return pd.DataFrame({"path": names}), image_files(folder, names), np.full(len(names), "", object)
+    cells = (read_frame(pd.DataFrame(frame)) if named is None else read_table(named, source)).cells
+    if cells.empty:
+        raise AuditError(f"{named or 'The table'} has no rows. It needs one for each image.")
+    if source.path_column is None and audited.source.path_column in cells.columns:
+        source = replace(source, path_column=audited.source.path_column)
+    source, matched = locate_images(cells, with_real_names(source, list(cells.columns)))
+    return cells, image_files(source.images or Path(), matched.paths), np.array(matched.problems, object)
+
+
 def _anchored(source: Source) -> Source:
     """The source with paths that hold from any working folder."""
     for option in PATH_OPTIONS:
@@ -104,7 +130,7 @@ def _with_labels(table: Table, images: Matched, source: Source) -> tuple[pd.Data
 def _images_of_rows(names: pd.Series) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """Each row's image, numbered as they first appear, and each image's first row."""
     if (names == "").all():
-        raise AuditError("Votes need a column that says which item each is for. Name it with --path-column.")
+        raise AuditError("Votes need a column that says which item each is for.", "path_column")
     image, _ = pd.factorize(names)
     return image, np.unique(image, return_index=True)[1]
 

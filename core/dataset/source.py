@@ -121,8 +121,8 @@ def _typed(option: str, value: Any) -> Any:
     if option in ("tolerance", "header"):
         number = as_number(str(value))
         if math.isnan(number) or number < 0:
-            raise AuditError(f"{flag(option)} must be a positive number, not {value!r}.")
+            raise AuditError(f"The {option} must be a positive number, not {value!r}.", option)
         return int(number) if option == "header" else number
     if option in _CHOICES and value not in _CHOICES[option]:
-        raise AuditError(f"{flag(option)} must be one of {', '.join(_CHOICES[option])}, not {value!r}.")
+        raise AuditError(f"{value!r} is not one of {', '.join(_CHOICES[option])}.", option, _CHOICES[option])
     return str(value)

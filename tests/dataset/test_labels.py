@@ -83,7 +83,7 @@ def test_real_labels_are_not_taken_for_sentinels(folder, labels):
 
 
 def test_the_user_has_the_last_word_on_sentinels(folder):
-    assert "--missing nothing" in folder.labelled([-1, 0, 1, 2]).notes[0]
+    assert "Taken to mean no label: '-1'" in folder.labelled([-1, 0, 1, 2]).notes[0]
     assert folder.labelled([-1, 0, 1, 2], missing="nothing").usable.all()
     assert folder.labelled([-1, 0, 1, 2], missing="0").usable.tolist() == [True, False, True, True]
 

@@ -121,7 +121,7 @@ def test_a_partial_download_opens(folder):
 
 
 def test_no_images_at_all(folder):
-    with pytest.raises(Question, match="--images"):
+    with pytest.raises(Question, match="Where are the images"):
         folder.read("a.jpg,1\nb.jpg,2\n")
 
 

@@ -38,7 +38,7 @@ def write_clean(
     original = _original(suffix, source) if column == source.label_column else None
     if original and original.rewrite:
         if original.cells.shape != table.shape or (original.cells.to_numpy() != table.to_numpy()).any():
-            raise AuditError(f"{source.labels} has changed since it was read. Run a round, then export.")
+            raise AuditError(f"{source.labels} has changed since it was read. Export again.")
         try:
             original.rewrite(edits, out)
         except UnicodeEncodeError as error:

@@ -170,7 +170,7 @@ def _find_dialect(sample: list[str], separator: str | None) -> Dialect:
         marks = [mark]
     else:
         raise Question(
-            f"--separator must be one character or one of {', '.join(SEPARATORS)}.",
+            f"The separator must be one character or one of {', '.join(SEPARATORS)}.",
             "separator",
             list(SEPARATORS),
         )

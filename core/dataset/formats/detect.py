@@ -16,7 +16,7 @@ _CONVERT_FIRST = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel workbook. Save it as .xlsx or CSV",
     b"\x1f\x8b": "compressed. Unpack it",
     b"MATLAB": "a MATLAB file. Save its table as CSV",
-    b"\x93NUMPY": "a NumPy array. Give a table of labels, and the array with --embeddings",
+    b"\x93NUMPY": "a NumPy array. Give a table of labels, and the array as its embeddings",
 }
 
 

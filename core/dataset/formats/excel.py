@@ -67,9 +67,7 @@ def _choose_sheet(sheets: list[Any], name: str | None) -> Any:
     titles = [sheet.title for sheet in sheets]
     if name is not None:
         if name not in titles:
-            raise Question(
-                f"There is no sheet {name!r}. Choose with --sheet: {listing(titles)}.", "sheet", titles
-            )
+            raise Question(f"There is no sheet {name!r}. The sheets are {listing(titles)}.", "sheet", titles)
         return sheets[titles.index(name)]
     heads = {
         sheet: list(islice(_records(sheet), SAMPLE_ROWS))
@@ -81,9 +79,7 @@ def _choose_sheet(sheets: list[Any], name: str | None) -> Any:
     candidates = of_images or tables or sheets[:1]
     if len(candidates) > 1:
         titles = [sheet.title for sheet in candidates]
-        raise Question(
-            f"Which sheet holds the labels: {listing(titles)}? Choose with --sheet.", "sheet", titles
-        )
+        raise Question(f"Which sheet holds the labels: {listing(titles)}?", "sheet", titles)
     return candidates[0]
 
 

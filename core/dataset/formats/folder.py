@@ -52,7 +52,8 @@ def read_folder(folder: Path, label_pattern: str | None) -> Table:
         if files := sorted(path for path in folder.iterdir() if path.suffix.lower() in _TABLE_SUFFIXES):
             names = listing([path.name for path in files])
             message = (
-                f"Are the labels in {names}? Give that file instead of its folder, or a --label-pattern."
+                f"Are the labels in {names}? Then give that file instead of its folder. "
+                "Labels that are in the file names need a label pattern."
             )
             raise Question(message, "labels", list(map(str, files)))
         raise ask_for_pattern(cells["path"])
@@ -82,7 +83,7 @@ def ask_for_pattern(paths: pd.Series, reason: str = "There is no column or folde
         choices.append(re.sub(r"[^_-]+", "*", before) + letters + "{label}" + (after and after[0] + "*"))
     example = choices[0] if choices else "{label}_*"
     return Question(
-        f'{reason} If a name such as {name!r} holds the label, say where, as in --label-pattern "{example}".',
+        f'{reason} If a name such as {name!r} holds the label, say where, as "{example}" does.',
         "label_pattern",
         choices,
     )
@@ -106,7 +107,7 @@ def _expression(pattern: str) -> re.Pattern[str]:
         expression = None
     if expression is None or not expression.groups:
         raise Question(
-            f'{pattern!r} marks no label. Mark it once, as in --label-pattern "{{label}}_*".',
+            f'{pattern!r} marks no label. Mark it once, as "{{label}}_*" does.',
             "label_pattern",
         )
     return expression

@@ -41,7 +41,7 @@ def tabulate(records: Iterator[Record], header: int | None) -> Tabulated:
     elif header <= len(head):
         header_at, start = (header - 1 if header else None), header
     else:
-        raise AuditError(f"--header is {header}, but the file has only {len(head)} lines.")
+        raise AuditError(f"The header can't be line {header}: the file has only {len(head)} lines.", "header")
     body = [record for record in head[start:] if _width(record)]
     names = [] if header_at is None else _header_names(head[header_at], body)
     cells = _collect(chain(head[start:], records), len(names))

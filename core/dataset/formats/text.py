@@ -52,7 +52,7 @@ def read_text(path: Path, encoding: str | None) -> TextFile:
     if match is None:
         raise Question(
             f"{path.name} is not text in {encoding or 'a usual encoding'}. "
-            "Check that it is the label file, then save it as UTF-8 or name its encoding with --encoding.",
+            "Check that it is the label file, then save it as UTF-8 or name its encoding.",
             "encoding",
         )
     codec = "utf_8" if "utf_8" in match.could_be_from_charset else match.encoding

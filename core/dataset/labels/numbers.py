@@ -46,10 +46,9 @@ def decimal_mark(texts: pd.Series, option: str | None) -> str:
         whole, fraction = re.split("[.,]", example)
         marks = ("comma", "point") if "," in example else ("point", "comma")
         raise Question(
-            f"Is the label {example} a little over {whole} (--decimal {marks[0]}), "
-            f"or {whole}{fraction} (--decimal {marks[1]})?",
+            f"Is the label {example} a little over {whole}, or {whole}{fraction}?",
             "decimal",
-            marks,
+            {marks[0]: f"a little over {whole}", marks[1]: whole + fraction},
         )
     return "."
 

@@ -108,7 +108,7 @@ class _Spellings:
         if found:
             self.notes.append(
                 f"Taken to mean no label: {listing(self.texts.iloc[found].tolist())}. "
-                "To keep all numbers as labels, give --missing nothing."
+                'To keep all numbers as labels, set the missing labels to "nothing".'
             )
 
     def commonest_by_value(self) -> dict[float, str]:
@@ -230,7 +230,7 @@ def _read_ordered(spellings: _Spellings, order: tuple[str, ...] | list[str], sou
     _check_word_count(len(order))
     places = {spelling_key(word): place for place, word in enumerate(order)}
     if len(places) < len(order):
-        raise Question(f"--order names a label twice: {listing(order)}. List each once.", "order")
+        raise Question(f"The order names a label twice: {listing(order)}. List each once.", "order")
     words = list(order)
     for index, text in reversed(spellings.unread().items()):
         if (place := places.get(spelling_key(text))) is not None:
@@ -243,7 +243,10 @@ def _read_ordered(spellings: _Spellings, order: tuple[str, ...] | list[str], sou
     if strays > max(2, 0.05 * spellings.counts.sum()) or (strays and not len(present)):
         _check_word_count(len(unlisted))
         names = list({spelling_key(text): text for text in unlisted.values()}.values())
-        reason = f"--order leaves out {listing(names, 5)} ({strays:,} rows; --missing sets labels aside)."
+        reason = (
+            f"The order leaves out {listing(names, 5)} ({strays:,} rows), "
+            "and they are not named as missing labels."
+        )
         raise ask_for_order([words[place] for place in present] + names, reason)
     spellings.set_aside(spellings.unread(), "is not in the order given")
     if len(present) < 2:
@@ -254,5 +257,6 @@ def _read_ordered(spellings: _Spellings, order: tuple[str, ...] | list[str], sou
 def _check_word_count(count: int) -> None:
     if count > MAX_WORDS:
         raise AuditError(
-            f"There are more than {MAX_WORDS:,} different words or ranges, the limit. Check --label-column."
+            f"There are more than {MAX_WORDS:,} different words or ranges, the limit.",
+            "label_column",
         )

@@ -36,14 +36,7 @@ def sound_ordered(words: Sequence[str]) -> bool:
 
 def ask_for_order(words: Sequence[str], reason: str) -> Question:
     guess = sorted(words, key=lambda word: (_place(word) is None, _place(word) or 0, word_key(word)))
-    written = ",".join(f'"{word}"' if "," in word else word for word in guess[:12]) + ",..." * (
-        len(guess) > 12
-    )
-    return Question(
-        f"{reason} What is their order? List them from lowest to highest, as in --order {written[:400]!r}.",
-        "order",
-        guess,
-    )
+    return Question(f"{reason} What is their order, from lowest to highest?", "order", guess)
 
 
 def _place(word: str) -> float | None:

@@ -35,7 +35,7 @@ def list_images(root: Path) -> list[str]:
         if entries > MAX_FOLDER_ENTRIES:
             raise Question(
                 f"{root} holds more than {MAX_FOLDER_ENTRIES:,} files, the limit. "
-                "Name the images' own folder with --images.",
+                "Which folder holds only the images?",
                 "images",
             )
         for entry in listed:

@@ -70,7 +70,7 @@ def _tidy(column: pd.Series) -> pd.Series:
 def _folders_to_try(source: Source) -> list[ImageFolder]:
     if source.images:
         if not source.images.is_dir() and not source.embeddings:
-            message = f"There is no folder at {source.images}. Name the images' folder with --images."
+            message = f"There is no folder at {source.images}. Where are the images?"
             raise Question(message, "images")
         return [ImageFolder(source.images)]
     if source.labels is None or source.labels.is_dir():
@@ -107,7 +107,7 @@ def _with_best_column(source: Source, found: dict[str, set[str]]) -> Source:
     rivals = [column for column in found if len(found[column]) >= 0.9 * most]
     rivals = [column for column in rivals if not _is_row_index(column)] or rivals
     if any(found[column] != found[rivals[0]] for column in rivals):
-        message = f"Which column names the images to audit: {listing(rivals)}? Choose with --path-column."
+        message = f"Which column names the images to audit: {listing(rivals)}?"
         raise Question(message, "path_column", rivals)
     return with_path_column(source, rivals[0])
 
@@ -141,7 +141,7 @@ def _no_images(folder: ImageFolder, example: str) -> Question:
     sought = f" (looked for {example[:80]!r})" if example else ""
     return Question(
         f"None of the rows names an image in {folder.root}{sought}. "
-        "Name the images' folder with --images, or give --embeddings in their place.",
+        "Where are the images? Embeddings can also stand in for them.",
         "images",
     )
 

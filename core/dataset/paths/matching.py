@@ -119,13 +119,13 @@ def _by_common_place(names: list[str], candidates: Candidates, pattern: str, roo
         return candidates
     folders = [folder for folder, _ in full]
     if len(set(folders)) == len(folders) and all(folders):
-        message = f"The same names are in several folders: {listing(folders, 4)}. Choose with --images."
+        message = f"The same names are in several folders: {listing(folders, 4)}. Which is meant?"
         raise Question(message, "images", [str(root / folder) for folder in folders])
     raise ask_which_pattern([posixpath.join(folder, pattern) + suffix for folder, suffix in full])
 
 
 def ask_which_pattern(patterns: list[str]) -> Question:
-    message = f"The rows fit several sets of images: {listing(patterns, 4)}. Choose with --path-pattern."
+    message = f"The rows fit several sets of images: {listing(patterns, 4)}. Which is meant?"
     return Question(message, "path_pattern", patterns)
 
 
@@ -142,7 +142,7 @@ def _confirm_other_folder(paths: dict[str, str], root: Path) -> None:
     folders = set(map(posixpath.dirname, paths.values()))
     if written and found and written != found and len(folders) == 1 and not _ABSOLUTE.match(name):
         folder = str(root / folders.pop())
-        message = f"There is no {name!r}, but there is {path!r}. If that is the image, give --images {folder}"
+        message = f"There is no {name!r}, but there is {path!r}. Are the images in {folder}?"
         raise Question(message, "images", [folder])
 
 

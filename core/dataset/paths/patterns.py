@@ -27,7 +27,7 @@ def fill(pattern: str, cells: pd.DataFrame) -> list[str]:
     unknown = [name for name in columns_in(pattern) if name not in cells]
     if unknown or not columns_in(pattern):
         raise Question(
-            f"--path-pattern {pattern!r} must name columns in braces. "
+            f"The path pattern {pattern!r} must name columns in braces. "
             f"The columns are {listing(list(cells.columns))}.",
             "path_pattern",
         )

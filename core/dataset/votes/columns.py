@@ -89,10 +89,10 @@ def kind_of_run(cells: pd.DataFrame, source: Source) -> str:
     if kind := _kind(sample_of(cells), source.decimal):
         return kind
     raise Question(
-        f"Do the columns {source.label_column} count the votes for each score (--votes counts), "
-        "or hold one rater's vote each (--votes raters)?",
+        f"Do the columns {source.label_column} count the votes for each score, "
+        "or hold one rater's vote each?",
         "votes",
-        ("counts", "raters"),
+        {"counts": "they count the votes for each score", "raters": "each column is one rater"},
     )
 
 
@@ -135,7 +135,7 @@ def scores_counted(names: list[str], columns: list[str], option: str | None) -> 
         if len(scores) == len(names) and np.isfinite(scores).all() and len(set(scores)) == len(names):
             return scores
         raise Question(
-            f"--vote-values must give {len(names)} different numbers, as {from_one} does.",
+            f"The vote values must be {len(names)} different numbers, as {from_one} does.",
             "vote_values",
             [from_one],
         )
@@ -148,8 +148,7 @@ def scores_counted(names: list[str], columns: list[str], option: str | None) -> 
         return np.array(written, dtype=float)
     as_written = f"{written[0]}..{written[-1]}"
     raise Question(
-        f"Do the columns {names[0]} to {names[-1]} count votes for {as_written} or for {from_one}? "
-        "Choose with --vote-values.",
+        f"Do the columns {names[0]} to {names[-1]} count votes for {as_written} or for {from_one}?",
         "vote_values",
         (as_written, from_one),
     )

@@ -51,9 +51,9 @@ def rows_are_votes(cells: pd.DataFrame, names: pd.Series, source: Source) -> boo
         return True
     raise Question(
         f"{repeated:.0%} of the images have more than one row, such as {rows_per_image.index[0][:60]!r}. "
-        "Are those votes on one image (--votes rows), or separate items (--votes no)?",
+        "Are those votes on one image, or separate items?",
         "votes",
-        ("rows", "no"),
+        {"rows": "each row is one vote", "no": "each row is a separate item"},
     )
 
 
@@ -100,7 +100,7 @@ def _histogram_ballots(
     counts = vote_counts(cells, names, source.decimal)
     image, column = np.nonzero(counts)
     if not len(image):
-        raise AuditError(f"The columns {names[0]} to {names[-1]} hold no votes. Check --label-column.")
+        raise AuditError(f"The columns {names[0]} to {names[-1]} hold no votes.", "label_column")
     return Ballots(len(cells), image, scores[column], counts[image, column])
 
 

@@ -48,11 +48,7 @@ def in_file_order(dataset: Dataset) -> NDArray[np.intp]:
 
 
 def image_path(dataset: Dataset, audit_id: int) -> Path | None:
-    """None if there is no such row, or it has no image."""
-    if dataset.source.images is None or not 0 <= audit_id < len(dataset.rows):
-        return None
-    path = dataset.rows["path"].iat[audit_id]
-    return dataset.source.images / path if path else None
+    return dataset.image_file(audit_id)
 
 
 def same_content(first: Dataset, second: Dataset) -> bool:

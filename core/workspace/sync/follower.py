@@ -15,7 +15,7 @@ class Follower:
         self._workspace = workspace
         self._lock = threading.Lock()
         self._failed_on: Origin | None = None
-        self._failure = ""
+        self._failure = AuditError("")
 
     def follow(self) -> None:
         with self._lock:
@@ -28,22 +28,23 @@ class Follower:
                     follow_edits(self._workspace)
                     self._failed_on = None
                 except AuditError as error:
-                    self._failed_on, self._failure = now, str(error)
+                    self._failed_on, self._failure = now, error
 
-    def warnings(self) -> list[str]:
+    def problems(self) -> list[AuditError]:
+        """What is wrong with the user's files, each with the option or the remedy that settles it."""
         self.follow()
         dataset = self._workspace.imported().dataset
         labels, images = dataset.source.labels, dataset.source.images
         found = []
         if self._failed_on is not None:
-            found.append(
-                f"The label file was edited, but the last version read is still in use. {self._failure}"
-            )
+            cause = f"The label file was edited, but the last version read is still in use. {self._failure}"
+            found.append(AuditError(cause, self._failure.option, self._failure.choices))
         if labels is not None and not labels.exists():
-            found.append(
-                f"{labels} is gone, so the workspace's own copy of it is in use. "
-                "If it has moved, give its new place: `ordinal-audit run LABELS -w WORKSPACE`."
-            )
+            cause = f"{labels} is gone, so the workspace's own copy of it is in use."
+            found.append(AuditError(cause, remedy="relink"))
         if images is not None and dataset.source.embeddings is None and not holds_images(images, dataset):
-            found.append(f"The images are no longer in {images}. Give their new folder with --images.")
+            found.append(AuditError(f"The images are no longer in {images}.", "images"))
         return found
+
+    def warnings(self) -> list[str]:
+        return [problem.cause for problem in self.problems()]

@@ -95,8 +95,9 @@ def _without_label_file(old: Imported, source: Source) -> Origin:
 
 
 def holds_images(folder: Path, dataset: Dataset) -> bool:
-    paths = dataset.rows["path"][dataset.usable]
-    return any((folder / path).is_file() for path in paths.iloc[:: len(paths) // 20 + 1])
+    usable = np.flatnonzero(dataset.usable)
+    moved = replace(dataset, source=replace(dataset.source, images=folder))
+    return any(file.is_file() for file in moved.image_files(usable[:: len(usable) // 20 + 1]))
 
 
 def catch_up(workspace: Workspace, progress: Progress) -> None:
@@ -190,7 +191,6 @@ def _digests(
     latest = workspace.rounds.latest()
     if latest is None or new.source.images is None or new.source.embeddings is not None:
         return "", ""
-    paths = [new.source.images / path for path in new.rows["path"].tolist()]
-    now = open_cache(workspace.cache, Backbone()).digests(paths, progress)
+    now = open_cache(workspace.cache, Backbone()).digests(new.image_files().tolist(), progress)
     then = workspace.rounds.digests(latest, len(old.rows))
     return np.asarray(then, dtype=str), ["" if digest == NO_DIGEST else digest.hex() for digest in now]
