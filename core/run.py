@@ -11,7 +11,7 @@ from core.evidence.result import RoundInput, RoundResult
 from core.findings.inputs import Verdict
 from core.settings import Settings
 from core.snapshots.decisions import applied
-from core.support.distributed import join_world, wait_for_all
+from core.support.distributed import from_first_process, is_first_process, join_world, wait_for_all
 from core.support.progress import Progress
 from core.workspace.jobs.slot import Runner
 from core.workspace.store.rounds import StoredRound
@@ -52,10 +52,10 @@ def round_input(workspace: Workspace, revision: int) -> RoundInput:
 
 def run_round(workspace: Workspace, settings: Settings | None, progress: Progress) -> StoredRound:
     """Run in this process. Under torchrun every process calls this, and only the first writes."""
-    if join_world()[0] > 0:
+    if not is_first_process():
         from core.evidence.round import compute_round
 
-        compute_round(round_input(workspace, _from_first_process(0)))
+        compute_round(round_input(workspace, from_first_process(0)))
     else:
         with workspace.round_job.claim() as runner:
             lead_round(workspace, runner, settings, _both(runner.report, progress))
@@ -73,7 +73,7 @@ def lead_round(workspace: Workspace, runner: Runner, settings: Settings | None, 
     catch_up(workspace, progress)
     if settings is not None:
         workspace.save_settings(settings)
-    revision = _from_first_process(workspace.log.revision())
+    revision = from_first_process(workspace.log.revision())
     inputs = round_input(workspace, revision)
 
     def add(number: int, result: RoundResult) -> None:
@@ -105,17 +105,6 @@ def _expected_stages(
     rows, from_embeddings = int(dataset.usable.sum()), dataset.source.embeddings is not None
     training = expected_seconds(effort, rows, from_embeddings, cached=True)
     return {_ENCODING: expected_seconds(effort, rows, from_embeddings) - training, "Training": training}
-
-
-def _from_first_process(number: int) -> int:
-    """Under torchrun, the first process's number: all must train on the same revision of the log."""
-    if join_world()[1] == 1:
-        return number
-    import torch
-
-    shared = torch.tensor([number])
-    torch.distributed.broadcast(shared, src=0)
-    return int(shared)
 
 
 def _both(first: Progress, second: Progress) -> Progress:

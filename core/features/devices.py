@@ -4,11 +4,13 @@ import os
 
 import torch
 
+from core.support.distributed import local_rank
+
 
 def pick_device() -> torch.device:
     """CUDA (this process's own card under torchrun), else Apple's MPS, else the CPU."""
     if torch.cuda.is_available():
-        return torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)) % torch.cuda.device_count())
+        return torch.device("cuda", local_rank() % torch.cuda.device_count())
     return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
 
 

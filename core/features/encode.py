@@ -12,7 +12,7 @@ from core.dataset.images.copies import FINGERPRINT_BYTES
 from core.dataset.images.decode import ImageProblem, load_image
 from core.features.backbone import Backbone
 from core.features.cache import NO_DIGEST, FeatureCache
-from core.support.distributed import join_world, wait_for_all
+from core.support.distributed import join_world, own_share, wait_for_all
 from core.support.progress import Progress, silent
 
 SHARED_CACHE_VARIABLE = "ORDINAL_AUDIT_CACHE"
@@ -45,9 +45,8 @@ def encode_images(
     digests = cache.digests(files, progress)
     readable = {digest: file for digest, file in zip(digests, files, strict=True) if digest != NO_DIGEST}
 
-    rank, world_size = join_world()
-    if world_size > 1:
-        share = {key: file for key, file in readable.items() if int.from_bytes(key) % world_size == rank}
+    if join_world()[1] > 1:
+        share = {digest: readable[digest] for digest in own_share(readable, int.from_bytes)}
         _encode_missing(share, backbone, cache, progress)
         wait_for_all()
         cache.refresh()

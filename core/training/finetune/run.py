@@ -17,7 +17,7 @@ from core.errors import AuditError
 from core.features.backbone import Backbone
 from core.features.devices import pick_device
 from core.features.network import load_model
-from core.support.distributed import join_world, wait_for_all
+from core.support.distributed import own_share, wait_for_all
 from core.support.progress import Progress, silent
 from core.training.finetune.pace import in_words, measure_pace, with_smaller_batches
 from core.training.finetune.pixels import decode_pixels
@@ -82,8 +82,7 @@ class FineTuning:
         for part in parts:
             digest.update(np.ascontiguousarray(part).tobytes())
         self.fingerprint = digest.hexdigest()
-        rank, world_size = join_world()
-        own = (self._job(fold) for fold in range(rank, len(self.rows), world_size))
+        own = (self._job(fold) for fold in own_share(range(len(self.rows)), int))
         self.jobs = [job for job in own if job]
 
     @cached_property
