@@ -13,6 +13,7 @@ from core.settings import Settings
 from core.support.arrays import Bools, Floats, Ints
 
 NOTES_FILE = "round.json"
+UNUSUAL_REASONS = ("blank", "noise", "blurred", "off topic")
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,8 @@ class RoundResult:
     """Each image file's content hash, as ASCII bytes."""
     problem_codes: Ints
     """Each row's place in `problem_texts`; -1 for none."""
+    unusual_codes: Ints
+    """Each row's place in `UNUSUAL_REASONS`; -1 for an ordinary image."""
 
     problem_texts: tuple[str, ...]
     source_names: tuple[str, ...]
@@ -85,6 +88,8 @@ class RoundResult:
     """(bands + 1,), in values, halfway between ranks."""
     effort: str
     device: str
+    notes: tuple[str, ...] = ()
+    """Sentences for the user, about evidence that the round had to do without."""
     model: SavedModel | None = None
     """Present on a fresh result; `save` writes it for `core.evidence.predictor`."""
 
@@ -96,6 +101,11 @@ class RoundResult:
     def problems(self) -> np.ndarray:
         """Why each row's image could not be used; empty if it could."""
         return np.array([*self.problem_texts, ""], dtype=object)[self.problem_codes]
+
+    @property
+    def unusual(self) -> np.ndarray:
+        """Why each row's image does not belong with the rest; empty if it does."""
+        return unusual_reasons(self.unusual_codes)
 
     def take(self, rows: Ints) -> Self:
         """Row i of the result is row `rows[i]` of this one, or not audited where that is -1."""
@@ -126,11 +136,17 @@ class RoundResult:
         arrays: dict[str, Any] = {
             name: np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r", allow_pickle=False))
             for name in _NAMES
-            if name not in (*notes, "model")
+            if name not in (*notes, "model", *_SINCE_FORMAT_2) or (folder / f"{name}.npy").exists()
         }
+        arrays.setdefault("unusual_codes", np.full(len(arrays["centre"]), -1, np.int8))
         return cls(**arrays, **notes)
+
+
+def unusual_reasons(codes: Ints) -> np.ndarray:
+    return np.array([*UNUSUAL_REASONS, ""], dtype=object)[codes]
 
 
 _NAMES = [field.name for field in fields(RoundResult)]
 _PER_ROW = _NAMES[: _NAMES.index("problem_texts")]
+_SINCE_FORMAT_2 = ("unusual_codes", "notes")
 _MISSING = {"f": np.nan, "i": -1, "b": False, "S": b""}

@@ -97,6 +97,7 @@ def _judge(inputs: RoundInput, seen: RowFeatures, effort: Effort, progress: Prog
         copies=seen.copies[usable].astype(np.int32),
         digests=seen.digests[usable],
         problem_codes=np.full(len(rows), -1, np.int32),
+        unusual_codes=np.full(len(rows), -1, np.int8),
         problem_texts=(),
         source_names=tuple(sources),
         centroids=trained.centroids,
