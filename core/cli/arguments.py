@@ -120,6 +120,7 @@ def _add_run_options(run: argparse.ArgumentParser) -> None:
     training.add_argument("--backbone", metavar="NAME", help="any timm model (default: DINOv2-S)")
     training.add_argument("--weights", metavar="FILE", help="the backbone's weights, in place of a download")
     training.add_argument("--preset", choices=get_args(Preset), help="SOL's published VGG16 set-up")
+    training.add_argument("--reset-settings", action="store_true", help="forget the earlier training options")
 
 
 def _count(text: str) -> int:

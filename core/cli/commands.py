@@ -1,6 +1,5 @@
 """What each command does. Data goes to standard output; progress and messages go to standard error."""
 
-import os
 import shlex
 import sys
 from argparse import Namespace
@@ -15,6 +14,7 @@ from core.dataset.source import OPTIONS, Source
 from core.errors import AuditError
 from core.findings import wording
 from core.settings import Settings
+from core.support.distributed import is_first_process
 from core.workspace.workspace import Workspace
 
 
@@ -22,22 +22,23 @@ def run(options: Namespace) -> None:
     source = Source.from_dict({option: getattr(options, option) for option in OPTIONS})
     exists = Workspace.exists(options.workspace)
     before = Audit.open(options.workspace).settings if exists or source.labels is None else Settings()
+    before = Settings() if options.reset_settings else before
     given = {field.name: getattr(options, field.name) for field in fields(Settings)}
     settings = replace(before, **{name: value for name, value in given.items() if value is not None})
     if source == Source():
         audit = Audit.open(options.workspace)
     else:
-        audit = Audit.from_source(source, options.workspace, settings)
+        audit = Audit.from_source(source, options.workspace)
         dataset = audit.dataset()
         _say(
             f"Auditing {int(dataset.usable.sum()):,} labels {audit.scale.describe()}. "
             f"One counts as wrong if it is off by at least {audit.scale.describe_tolerance()} (--tolerance).",
             *dataset.notes,
         )
-    with progress_bars(_is_first_process()) as progress:
+    with progress_bars(is_first_process()) as progress:
         finished = audit.run(progress, settings)
     _say(f"Round {finished.number} took {finished.seconds:.0f} s.")
-    if _is_first_process():
+    if is_first_process():
         _say(*_standing(audit), f"Review with: ordinal-audit app -w {shlex.quote(str(options.workspace))}")
 
 
@@ -140,7 +141,7 @@ def report(options: Namespace) -> None:
 
 def predict(options: Namespace) -> None:
     audit = Audit.open(options.workspace)
-    with progress_bars(_is_first_process()) as progress:
+    with progress_bars(is_first_process()) as progress:
         predicted = audit.predict(options.new, options.images, options.path_column, progress)
     if not audit.scale.words:  # 31, as she writes it, and not 31.0
         for column in ("audit_predicted", "audit_low", "audit_high"):
@@ -149,7 +150,7 @@ def predict(options: Namespace) -> None:
 
 
 def self_check(options: Namespace) -> None:
-    with progress_bars(_is_first_process()) as progress:
+    with progress_bars(is_first_process()) as progress:
         outcome = Audit.open(options.workspace).self_check(progress)
     print(outcome.summary())
 
@@ -183,14 +184,10 @@ def _counted(count: int, noun: str) -> str:
 def _print_csv(table: pd.DataFrame) -> None:
     from core.export import audit_csv
 
-    if _is_first_process():
+    if is_first_process():
         sys.stdout.write(audit_csv(table.reset_index(drop=True), pd.DataFrame(index=range(len(table)))))
 
 
-def _is_first_process() -> bool:
-    return os.environ.get("RANK", "0") == "0" or os.environ.get("WORLD_SIZE", "1") == "1"
-
-
 def _say(*lines: str) -> None:
-    if lines and _is_first_process():
+    if lines and is_first_process():
         print(*lines, sep="\n", file=sys.stderr)
