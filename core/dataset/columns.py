@@ -21,7 +21,14 @@ from core.dataset.votes.columns import columns_of_run, find_runs, possible_histo
 from core.errors import Question
 
 _MIN_GROUPS = 10
-_COLUMN_OPTIONS = ("path_column", "label_column", "group_column", "split_column", "rater_column")
+_COLUMN_OPTIONS = (
+    "path_column",
+    "label_column",
+    "group_column",
+    "split_column",
+    "rater_column",
+    "predictions_column",
+)
 
 
 class _Fit(Enum):
@@ -38,6 +45,9 @@ def with_real_names(source: Source, columns: list[str]) -> Source:
     for option in _COLUMN_OPTIONS:
         wanted = getattr(source, option)
         if wanted is None or wanted in columns or (option, wanted) == ("group_column", NO_GROUPS):
+            continue
+        if (option, wanted) == ("predictions_column", "none"):
+            source = replace(source, predictions_column=None)
             continue
         if option == "label_column" and (source.label_pattern or columns_of_run(wanted, columns)):
             continue
@@ -57,7 +67,8 @@ def with_real_names(source: Source, columns: list[str]) -> Source:
 
 def with_side_columns(cells: pd.DataFrame, source: Source) -> Source:
     """The source with the rater, group and split columns that the table names plainly."""
-    free = [name for name in cells.columns if name not in (source.path_column, source.label_column)]
+    taken = (source.path_column, source.label_column, source.predictions_column)
+    free = [name for name in cells.columns if name not in taken]
 
     def only(names: list[str]) -> str | None:
         return names[0] if len(names) == 1 else None

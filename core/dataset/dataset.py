@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from core.dataset.images.files import image_files
+from core.dataset.images.levels import Levels
 from core.dataset.scale import Scale
 from core.dataset.source import Source
 from core.errors import AuditError
@@ -21,6 +22,7 @@ class Votes:
     `images` has a row for each row of the data set: `votes` (how many), `mean` (their plain mean), `spread`
     (their standard deviation once rater bias is removed), `disputed` (raters disagree far more than usual)
     and `need` (how much one more vote would cut the label's standard error; largest is most in need).
+    `tally` lists the votes as they were cast, as `value:count` in rising order: "3:2 4:5".
 
     `raters` is empty unless raters are named: `rater`, `votes`, `bias` (how far above the others they vote),
     `noise` (their scatter about the consensus), `weight` (1 is typical) and `agreement` (the correlation of
@@ -43,9 +45,12 @@ class Dataset:
     - `label_sd`: the standard error of a consensus, in values; NaN without votes;
     - `group`: empty if there is none;
     - `problem`: why the row is set aside; empty if it is not;
-    - `vector`: the row's index into the embeddings.
+    - `vector`: the row's index into the embeddings;
+    - `line`: its number in the label file, as a spreadsheet shows it; 0 if it has none;
+    - `predicted`: with a predictions column, its value on the scale; NaN if it has none.
 
     `source` has the columns that were found filled in. `notes` say in plain words what was assumed.
+    `levels` are black and white for the images of more than 8 bits.
     """
 
     table: pd.DataFrame
@@ -54,6 +59,7 @@ class Dataset:
     source: Source
     votes: Votes | None = None
     notes: tuple[str, ...] = ()
+    levels: Levels = ()
 
     @property
     def usable(self) -> NDArray[np.bool_]:
@@ -62,7 +68,7 @@ class Dataset:
     def image_files(self, rows: ArrayLike | None = None) -> NDArray[np.object_]:
         """The `Path` of each of these rows' images, or of every row's. Nothing else joins paths."""
         chosen = self.rows if rows is None else self.rows.iloc[np.asarray(rows, dtype=int)]
-        return image_files(self.source.images or Path(), chosen["path"].tolist())
+        return image_files(self.source.images or Path(), chosen["path"].tolist(), self.levels)
 
     def image_file(self, row: int) -> Path | None:
         """None if there is no such row, or it has no image."""

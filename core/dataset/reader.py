@@ -14,9 +14,10 @@ from core.dataset.formats.detect import read_table
 from core.dataset.formats.folder import ask_for_pattern, label_file_in, labels_from_names
 from core.dataset.formats.frame import read_frame
 from core.dataset.formats.table import Table, unique_names
+from core.dataset.images.decode import find_levels
 from core.dataset.images.embeddings import vector_indices, vector_names
 from core.dataset.images.files import image_files
-from core.dataset.labels.parse import read_labels
+from core.dataset.labels.parse import read_labels, read_predictions
 from core.dataset.names import is_image_name
 from core.dataset.paths.image_folder import list_images
 from core.dataset.paths.locate import locate_images
@@ -26,15 +27,19 @@ from core.dataset.votes.columns import columns_of_run
 from core.dataset.votes.tally import Tally, rows_are_votes, tally_columns, tally_rows, with_histogram_noise
 from core.errors import AuditError
 
+_SAMPLED_FOR_LEVELS = 24
+_MAY_BE_DEEP = r"(?i)\.(?:png|tiff?|p[gp]m)$"
 _OVERLONG = "there are more cells than columns: is a separator or a decimal comma not quoted?"
 
 
 def read_dataset(source: Source, frame: pd.DataFrame | None = None) -> Dataset:
-    """Read the source's label file, or `frame` in its place. No image is opened.
+    """Read the source's label file, or `frame` in its place. Only a few images are opened.
 
     Raises a `Question` where the data can be read in more than one way.
     """
     source = _anchored(source)
+    if source.embeddings and source.extra_embeddings:
+        raise AuditError("Extra embeddings go beside images, not beside embeddings.", "extra_embeddings")
     table = _open_table(source, frame)
     source, images = locate_images(table.cells, with_real_names(source, list(table.cells.columns)))
     cells, source = _with_labels(table, images, source)
@@ -58,13 +63,18 @@ def read_dataset(source: Source, frame: pd.DataFrame | None = None) -> Dataset:
     if source.votes != "rows":
         problems[(problems == "") & ~in_use] = _OVERLONG
 
-    vector = vector_indices(source.embeddings, first, len(table.cells)) if source.embeddings else first
-    rows = _rows(cells, images, tally, first, problems[first], source).assign(vector=vector)
+    vector = vector_indices(source.vectors, first, len(table.cells)) if source.vectors else first
+    line = np.broadcast_to(table.lines, len(table.cells))[first]
+    rows = _rows(cells, images, tally, first, problems[first], source).assign(vector=vector, line=line)
+    if source.predictions_column:
+        if source.predictions_column == source.label_column:
+            raise AuditError("The predictions can't be the labels themselves.", "predictions_column")
+        rows["predicted"] = read_predictions(cells[source.predictions_column], tally.labels.scale, source)
     notes = [*images.notes, *tally.labels.notes]
     if source.group_column in cells:
         notes.append(f"Images with the same {source.group_column!r} are judged together.")
     scale = tally.labels.scale.with_growth(source.tolerance_growth or 0.0)
-    return Dataset(cells, rows, scale, source, tally.votes, tuple(notes))
+    return _with_levels(Dataset(cells, rows, scale, source, tally.votes, tuple(notes)))
 
 
 def read_unlabelled(
@@ -79,14 +89,30 @@ def read_unlabelled(
         folder, names = (named, list_images(named)) if named.is_dir() else (named.parent, [named.name])
         if not names:
             raise AuditError(f"There are no images in {named}. Check the folder.")
-        return pd.DataFrame({"path": names}), image_files(folder, names), np.full(len(names), "", object)
+        return (
+            pd.DataFrame({"path": names}),
+            image_files(folder, names, audited.levels),
+            np.full(len(names), "", object),
+        )
     cells = (read_frame(pd.DataFrame(frame)) if named is None else read_table(named, source)).cells
     if cells.empty:
         raise AuditError(f"{named or 'The table'} has no rows. It needs one for each image.")
     if source.path_column is None and audited.source.path_column in cells.columns:
         source = replace(source, path_column=audited.source.path_column)
     source, matched = locate_images(cells, with_real_names(source, list(cells.columns)))
-    return cells, image_files(source.images or Path(), matched.paths), np.array(matched.problems, object)
+    return (
+        cells,
+        image_files(source.images or Path(), matched.paths, audited.levels),
+        np.array(matched.problems, object),
+    )
+
+
+def _with_levels(dataset: Dataset) -> Dataset:
+    """The sample goes by name, so that the order of the rows does not change it."""
+    paths = dataset.rows["path"]
+    rows = paths[paths.str.contains(_MAY_BE_DEEP)].sort_values().index
+    sample = rows[np.unique(np.linspace(0, len(rows) - 1, min(len(rows), _SAMPLED_FOR_LEVELS), dtype=int))]
+    return replace(dataset, levels=find_levels(dataset.image_files(sample)))
 
 
 def _anchored(source: Source) -> Source:

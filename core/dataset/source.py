@@ -21,6 +21,8 @@ OPTIONS = {
     "tolerance_growth": 'the share of a label that is added to its tolerance, as in "15%" for ages',
     "labelled_by": "eye (the labels are someone's judgement of the image) or records (they were looked up)",
     "embeddings": "a .npy file with one vector per data row, to stand in for the images",
+    "extra_embeddings": "a .npy file with one vector per data row, as one more source beside the images",
+    "predictions_column": 'the column of your own model\'s predictions, as more evidence, or "none"',
     "split_column": "the column that says train or test, to report copies that cross it",
     "path_pattern": 'how to build a path from several columns, as in "{user}/face.{id}.jpg"',
     "label_pattern": 'where the label is in a file name, as in "{label}_*"',
@@ -37,7 +39,7 @@ OPTIONS = {
 """What each field of a `Source` means, worded as help. `Source.answer` sets any of them from text."""
 
 NO_GROUPS = "none"
-PATH_OPTIONS = ("labels", "images", "embeddings")
+PATH_OPTIONS = ("labels", "images", "embeddings", "extra_embeddings")
 LIST_OPTIONS = ("order", "missing")
 _CHOICES = {
     "votes": ("rows", "counts", "raters", "no"),
@@ -73,10 +75,17 @@ class Source:
     encoding: str | None = None
     tolerance_growth: float | None = None
     labelled_by: str | None = None
+    predictions_column: str | None = None
+    extra_embeddings: Path | None = None
 
     def __post_init__(self) -> None:
         for option in OPTIONS:
             object.__setattr__(self, option, _typed(option, getattr(self, option)))
+
+    @property
+    def vectors(self) -> Path | None:
+        """The file that has a vector for each row, in place of the images or beside them."""
+        return self.embeddings or self.extra_embeddings
 
     def answer(self, option: str, text: str) -> Self:
         """This source with one option set from text: a `Question`'s choice, or a command-line argument."""

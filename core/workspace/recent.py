@@ -14,6 +14,7 @@ from core.errors import AuditError
 from core.support.files import written_whole
 from core.workspace.records import RecentWorkspace
 from core.workspace.store.database import FILE_NAME
+from core.workspace.workspace import Workspace
 
 _KEPT = 20
 
@@ -39,12 +40,49 @@ def recent_workspaces() -> list[RecentWorkspace]:
         ]
     except (OSError, ValueError, TypeError):
         return []
-    return [recent for recent in listed if (recent.folder / FILE_NAME).is_file()]
+    return [recent for recent in listed if _is_there(recent.folder)]
+
+
+def workspaces_of(labels: Path) -> list[RecentWorkspace]:
+    """The recent workspaces that audit this label file or folder."""
+
+    def audits_it(recent: RecentWorkspace) -> bool:
+        try:
+            own = Workspace(recent.folder).origin().source.labels
+            return own is not None and own.samefile(labels.expanduser())
+        except (AuditError, OSError):
+            return False
+
+    return list(filter(audits_it, recent_workspaces()))
+
+
+def unused_name(name: str) -> str:
+    """`name`, numbered if a recent workspace has it."""
+    taken = {recent.name for recent in recent_workspaces()}
+    return next(each for n in count(1) if (each := name if n == 1 else f"{name} ({n})") not in taken)
 
 
 def remember(folder: Path, name: str) -> None:
-    others = [recent for recent in recent_workspaces() if recent.folder != folder]
-    listed = [RecentWorkspace(folder, name, datetime.now(UTC)), *others][:_KEPT]
+    _save([RecentWorkspace(folder, name, datetime.now(UTC)), *_others(folder)][:_KEPT])
+
+
+def forget(folder: Path) -> None:
+    """Take a workspace off the list. Nothing is deleted."""
+    _save(_others(folder))
+
+
+def _others(folder: Path) -> list[RecentWorkspace]:
+    return [recent for recent in recent_workspaces() if recent.folder != folder]
+
+
+def _is_there(folder: Path) -> bool:
+    try:
+        return (folder / FILE_NAME).is_file()
+    except OSError:  # No permission, or a drive that has gone.
+        return False
+
+
+def _save(listed: list[RecentWorkspace]) -> None:
     text = json.dumps([[str(recent.folder), recent.name, recent.opened.isoformat()] for recent in listed])
     # The list is a convenience: a home folder that can't be written must not stop an audit.
     with suppress(AuditError, OSError), written_whole(home() / "recent.json", durable=False) as partial:

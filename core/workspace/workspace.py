@@ -50,7 +50,10 @@ class Workspace:
 
     @staticmethod
     def exists(folder: Path) -> bool:
-        return (folder.expanduser() / FILE_NAME).is_file()
+        try:
+            return (folder.expanduser() / FILE_NAME).is_file()
+        except OSError as error:
+            raise AuditError(f"{folder} can't be read: {error.strerror}. Check its permissions.") from None
 
     @staticmethod
     def require_vacant(folder: Path) -> None:
@@ -101,6 +104,17 @@ class Workspace:
     def save_settings(self, settings: Settings) -> None:
         with self.database.writing() as connection:
             set_meta(connection, "settings", json.dumps(settings.to_dict()))
+
+    def rename(self, name: str) -> None:
+        if not (name := name.strip()):
+            raise AuditError("An audit's name can't be empty.")
+        with self.database.writing() as connection:
+            set_meta(connection, "name", name)
+        self.name = name
+
+    def origin(self) -> Origin:
+        with self.database.reading() as connection:
+            return Origin.from_json(get_meta(connection, "origin"), self.folder)
 
     def imported(self) -> Imported:
         with self.database.reading() as connection:

@@ -109,7 +109,7 @@ def read_delimited(path: Path, source: Source) -> Table:
             "Look for a quote that is not closed."
         ) from None
     _check_no_row_is_swallowed(grid, dialect)
-    return Table(grid.cells, partial(_rewrite, file, dialect, grid), grid.overlong)
+    return Table(grid.cells, partial(_rewrite, file, dialect, grid), grid.overlong, lines=grid.places + 1)
 
 
 def _lines(file: TextFile) -> Iterator[str]:

@@ -42,7 +42,9 @@ def read_excel(path: Path, source: Source) -> Table:
         ):
             sheet = _choose_sheet(book.worksheets, source.sheet)
             grid = tabulate(_records(sheet), source.header)
-            return Table(grid.cells, partial(_rewrite, path, sheet._worksheet_path, grid))
+            return Table(
+                grid.cells, partial(_rewrite, path, sheet._worksheet_path, grid), lines=grid.places + 1
+            )
     except AuditError:
         raise
     except (

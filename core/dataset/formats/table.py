@@ -24,12 +24,14 @@ class Table:
     """`cells` has one row per non-empty row of the file. `rewrite` copies the file with some edits made.
 
     `overlong` marks rows with more cells than there are columns. `orders` are those that the file declares.
+    `lines` number the rows from 1 as a spreadsheet or a table viewer does; they are 0 where none would.
     """
 
     cells: pd.DataFrame
     rewrite: Callable[[Edits, BinaryIO], None] | None = None
     overlong: NDArray[np.bool_] | np.bool_ = np.False_
     orders: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    lines: NDArray[np.intp] | int = 0
 
 
 def unique_names(names: Iterable[str]) -> list[str]:

@@ -2,27 +2,15 @@
 
 import codecs
 import io
-import math
-import re
+import json
 from dataclasses import dataclass
 from pathlib import Path
 
-import charset_normalizer
-
 from core.errors import Question
 
-_USUAL_ENCODINGS = [
-    "utf_8",
-    "utf_16",
-    "utf_16_le",
-    "utf_16_be",
-    "utf_32",
-    "cp1252",
-    "cp1251",
-    "cp932",
-    "gb18030",
-]
 BOM = "\ufeff"
+# The detector gives the web's names, which mean these wider encodings of Python's.
+_CODECS = {"Shift_JIS": "cp932", "GBK": "gb18030", "EUC-KR": "cp949", "windows-874": "cp874"}
 
 
 @dataclass(frozen=True)
@@ -37,25 +25,30 @@ class TextFile:
 
 def read_text(path: Path, encoding: str | None) -> TextFile:
     data = path.read_bytes()
-    # Labels are not prose, so no text is too odd to be right; and what is valid UTF-8 is UTF-8.
-    matches = charset_normalizer.from_bytes(
-        data,
-        cp_isolation=[encoding] if encoding else _USUAL_ENCODINGS,
-        threshold=math.inf,
-        preemptive_behaviour=False,
+    try:
+        codec = _keeping_the_mark(codecs.lookup(encoding or _encoding_of(data)).name, data)
+        if data.decode(codec).count("\0", 0, 1000) < min(len(data), 1000) / 10 + 1:
+            return TextFile(data, codec)
+    except (LookupError, ValueError):
+        pass
+    raise Question(
+        f"{path.name} is not text in {encoding or 'a usual encoding'}. "
+        "Check that it is the label file, then save it as UTF-8 or name its encoding.",
+        "encoding",
     )
-    texts = [match for match in matches if str(match).count("\0", 0, 1000) < min(len(data), 1000) / 10 + 1]
-    # A label file has too few words to judge a language by, but lone accents among ASCII are Western.
-    likely = ["utf_8"] if re.search(rb"[\x80-\xff]{3}", data) else ["utf_8", "cp1252"]
-    preferred = [match for name in likely for match in texts if name in match.could_be_from_charset]
-    match = next(iter(preferred or texts), None)
-    if match is None:
-        raise Question(
-            f"{path.name} is not text in {encoding or 'a usual encoding'}. "
-            "Check that it is the label file, then save it as UTF-8 or name its encoding.",
-            "encoding",
-        )
-    codec = "utf_8" if "utf_8" in match.could_be_from_charset else match.encoding
-    if re.fullmatch("utf_(16|32)", codec):
-        codec += "_le" if data.startswith(codecs.BOM_LE) else "_be"
-    return TextFile(data, codec)
+
+
+def _encoding_of(data: bytes) -> str:
+    """Firefox's detector needs only a word or two to go by, but leaves UTF-16 and UTF-32 to its caller."""
+    if (declared := json.detect_encoding(data)) != "utf-8" or data.isascii():
+        return declared
+    import chardetng_py
+
+    name = chardetng_py.detect(data, allow_utf8=True, tld=b"fr")  # Or it takes a French œ for a Polish ś.
+    return _CODECS.get(name, name)
+
+
+def _keeping_the_mark(codec: str, data: bytes) -> str:
+    if codec in ("utf-16", "utf-32"):
+        return codec + ("-be" if data.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)) else "-le")
+    return codec.removesuffix("-sig")

@@ -4,26 +4,33 @@ import io
 import re
 import stat
 import warnings
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, TiffImagePlugin, UnidentifiedImageError
 
+from core.dataset.images.files import levels_carried
+from core.dataset.images.levels import Levels, Span, extent_of, levels_of, to_eight_bits
 from core.errors import AuditError
 from core.support.limits import MAX_IMAGE_BYTES, MAX_PIXELS
 
 # Only plain raster formats: some of Pillow's others hand the file to an outside program.
 _FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "PPM", "AVIF")
-_USUAL_BIT_DEPTHS = (8, 10, 12, 14, 16)
+_HEIF_START = re.compile(rb"(?s)....ftyp(?:hei[cxms]|hev[cxms]|mif1|msf1)")
 _DEEP_COLOUR = re.compile(r"RGBA?;16[BLN]")
 _ORIENTATION = ExifTags.Base.Orientation
+_PHOTOMETRIC, _WHITE_IS_ZERO = ExifTags.Base.PhotometricInterpretation, 0
 _TOO_LARGE = f"the image has more than {MAX_PIXELS // 1_000_000} megapixels, the limit"
 
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+# Pillow opens 16-bit WhiteIsZero only in the other byte order.
+TiffImagePlugin.OPEN_INFO.setdefault((b"MM", _WHITE_IS_ZERO, (1,), 1, (16,), ()), ("I;16B", "I;16B"))
 
 
 class ImageProblem(AuditError):
@@ -39,18 +46,49 @@ def load_image(path: Path | str, size: int | None = None) -> Image.Image:
 
     With `size`, a large image is decoded smaller, which is faster; its shorter side is at least `size`.
     """
+    with _opened(Path(path)) as (image, file):
+        if size:
+            image.draft(None, (size, size))
+        pixels = _deep_pixels(image, file)
+        shallow = image if pixels is None else _shallow(image, pixels, levels_carried(path))
+        return _upright(_as_rgb(shallow, size), image)
+
+
+def find_levels(files: Iterable[Path]) -> Levels:
+    """Black and white for a set of which `files` are a sample. Only those of over 8 bits are decoded."""
+    extents = []
+    for file in files:
+        with suppress(ImageProblem, OSError):
+            extents.append(_extent(file, file.stat().st_mtime_ns))
+    return levels_of([extent for extent in extents if extent])
+
+
+def suffix_of(data: bytes) -> str:
+    """The ending that a file of these bytes would have; empty if they are not an image."""
     try:
-        _check_file(Path(path))
+        with Image.open(io.BytesIO(data), formats=_formats(data)) as image:
+            return ".jpg" if image.format in ("JPEG", "MPO") else f".{image.format}".lower()
+    except Exception:  # Pillow's readers raise a dozen types on damaged files.
+        return ""
+
+
+@lru_cache(maxsize=256)
+def _extent(path: Path, _modified: int) -> Span | None:
+    with _opened(path) as (image, file):
+        pixels = _deep_pixels(image, file)
+        return None if pixels is None else extent_of(pixels)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[tuple[Image.Image, BinaryIO]]:
+    """Whatever goes wrong with the image in the block becomes an `ImageProblem`."""
+    try:
+        _check_file(path)
         # Given a name, Pillow maps a plain TIFF into memory, and then turns a rotated one wrongly.
-        with Path(path).open("rb") as file, Image.open(file, formats=_FORMATS) as image:
+        with path.open("rb") as file, Image.open(file, formats=_formats(file.peek(12))) as image:
             if image.width * image.height > MAX_PIXELS:
                 raise ImageProblem(_TOO_LARGE)
-            if size:
-                image.draft(None, (size, size))
-            has_deep_colour = any(_DEEP_COLOUR.match(_raw_mode(tile)) for tile in image.tile)
-            image.load()
-            picture = _as_rgb(_from_deep_colour(image, file) if has_deep_colour else image, size)
-            return _upright(picture, image)
+            yield image, file
     except ImageProblem:
         raise
     except (FileNotFoundError, NotADirectoryError):
@@ -58,7 +96,7 @@ def load_image(path: Path | str, size: int | None = None) -> Image.Image:
     except PermissionError:
         raise ImageProblem("there is no permission to read the image file") from None
     except UnidentifiedImageError:
-        raise ImageProblem("the file is not a readable JPEG, PNG, WebP, TIFF or BMP image") from None
+        raise ImageProblem("the file is not a readable JPEG, PNG, WebP, HEIC, TIFF or BMP image") from None
     except (Image.DecompressionBombError, MemoryError):
         raise ImageProblem(_TOO_LARGE) from None
     except Exception as error:  # Pillow's decoders raise a dozen types on damaged files.
@@ -74,6 +112,18 @@ def thumbnail(path: Path | str, size: int) -> bytes:
     return buffer.getvalue()
 
 
+def _formats(start: bytes) -> tuple[str, ...]:
+    return (*_FORMATS, _heif_format()) if _HEIF_START.match(start) else _FORMATS
+
+
+@cache
+def _heif_format() -> str:
+    import pillow_heif  # Few sets need its large library.
+
+    pillow_heif.register_heif_opener(thumbnails=False)
+    return "HEIF"
+
+
 def _check_file(path: Path) -> None:
     status = path.stat()
     if not stat.S_ISREG(status.st_mode):
@@ -85,9 +135,8 @@ def _check_file(path: Path) -> None:
 
 
 def _as_rgb(image: Image.Image, size: int | None) -> Image.Image:
-    if image.mode.startswith(("I", "F")):
-        image = _to_eight_bits(np.asarray(image))
-    elif image.has_transparency_data:
+    image.load()
+    if image.has_transparency_data:
         image = image.convert("RGBA")
     elif image.mode not in ("RGB", "L"):
         image = image.convert("L" if image.mode == "1" else "RGB")
@@ -112,32 +161,31 @@ def _raw_mode(tile: Any) -> str:
     return str(tile.args[0] if isinstance(tile.args, tuple) and tile.args else tile.args)
 
 
-def _from_deep_colour(high_bytes: Image.Image, file: BinaryIO) -> Image.Image:
-    """Pillow keeps the high byte of 16-bit colour, which is almost black when 12 bits are used.
+def _deep_pixels(image: Any, file: BinaryIO) -> NDArray[np.generic] | None:
+    """The values of an image of more than 8 bits, without its transparency.
 
-    Decoding again with the byte order reversed gives the low byte.
+    Pillow keeps the high byte of 16-bit colour, which is almost black when 12 bits are used. Decoding again
+    with the byte order reversed gives the low byte.
     """
-    high = np.asarray(high_bytes)
-    if high[..., :3].max() >= 64:
-        return high_bytes
-    with Image.open(file, formats=_FORMATS) as image:
-        for index, tile in enumerate(image.tile):
+    if image.mode.startswith(("I", "F")):
+        return np.asarray(image)
+    if not any(_DEEP_COLOUR.match(_raw_mode(tile)) for tile in image.tile):
+        return None
+    high = np.asarray(image)[..., :3].astype(np.uint16)
+    with Image.open(file, formats=_FORMATS) as again:
+        for index, tile in enumerate(again.tile):
             mode = _raw_mode(tile)
             swapped = mode[:-1] + ("L" if mode.endswith("B") else "B")
             args = (swapped, *tile.args[1:]) if isinstance(tile.args, tuple) else swapped
-            image.tile[index] = tile._replace(args=args)
-        colour = _to_eight_bits(high[..., :3].astype(np.uint16) << 8 | np.asarray(image)[..., :3])
-    if high_bytes.mode == "RGBA":
-        colour.putalpha(high_bytes.getchannel("A"))
-    return colour
+            again.tile[index] = tile._replace(args=args)
+        return high << 8 | np.asarray(again)[..., :3]
 
 
-def _to_eight_bits(pixels: NDArray[np.generic]) -> Image.Image:
-    """Scale by the bits in use rather than stretch each image, so that a dark picture stays dark."""
-    levels = np.nan_to_num(pixels.astype(np.float32), copy=False, posinf=0, neginf=0)
-    darkest, brightest = min(float(levels.min()), 0.0), float(levels.max())
-    whites = [1.0] * (pixels.dtype.kind == "f") + [2.0**bits - 1 for bits in _USUAL_BIT_DEPTHS]
-    white = next((white for white in whites if white >= brightest - darkest), brightest - darkest)
-    levels -= darkest
-    levels *= 255 / white
-    return Image.fromarray(levels.round(out=levels).astype(np.uint8))
+def _shallow(image: Image.Image, pixels: NDArray[np.generic], levels: Levels) -> Image.Image:
+    picture = Image.fromarray(to_eight_bits(pixels, levels))
+    # Pillow inverts such an image itself only up to 8 bits.
+    if isinstance(image, TiffImagePlugin.TiffImageFile) and image.tag_v2.get(_PHOTOMETRIC) == _WHITE_IS_ZERO:
+        picture = ImageOps.invert(picture)
+    if image.mode == "RGBA":
+        picture.putalpha(image.getchannel("A"))
+    return picture

@@ -62,6 +62,23 @@ def read_labels(column: pd.Series, in_use: NDArray[np.bool_], source: Source) ->
     return ParsedLabels(given[which], values[which], spellings.problems[which], scale, tuple(spellings.notes))
 
 
+def read_predictions(column: pd.Series, scale: Scale, source: Source) -> NDArray[np.float64]:
+    """A model's predictions as values: the scale's own words, or any number. Others are NaN."""
+    which, distinct = pd.factorize(column.str.strip())
+    texts = pd.Series(distinct, dtype="str")
+    values = read_numbers(texts, source.decimal or ("comma" if texts.str.contains(",").any() else "point"))
+    if scale.words:
+        codes = dict(zip(map(spelling_key, scale.words), scale.codes, strict=True))
+        named = np.array([codes.get(spelling_key(text), np.nan) for text in texts.tolist()])
+        values = np.where(np.isnan(named), values, named)
+    if np.isnan(values).all():
+        message = (
+            f"The column {column.name!r} holds no predictions on the scale, which runs {scale.describe()}."
+        )
+        raise AuditError(message, "predictions_column")
+    return values[which]
+
+
 class _Spellings:
     """The distinct texts of a label column, and what has been made of each so far."""
 

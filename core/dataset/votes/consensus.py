@@ -6,6 +6,7 @@ is taken to be typical, and one who happened to see only high images is not take
 """
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -34,6 +35,14 @@ class Ballots:
     count: Floats
     rater: Indices | None = None
     rater_names: tuple[str, ...] = ()
+
+    def tallies(self) -> pd.Series:
+        """Each image's votes as text: `value:count`, in rising order."""
+        counts = pd.Series(self.count).groupby([self.image, self.value]).sum()
+        image, value = (counts.index.get_level_values(level).to_numpy() for level in (0, 1))
+        entries = (_as_text(value) + ":" + _as_text(counts.to_numpy().round(2))).tolist()
+        ends = np.searchsorted(image, np.arange(self.n_images + 1)).tolist()
+        return pd.Series([" ".join(entries[start:end]) for start, end in pairwise(ends)], dtype="str")
 
     def per_image(self, amounts: Floats) -> Floats:
         return np.bincount(self.image, amounts, self.n_images).astype(float)
@@ -71,6 +80,7 @@ def find_consensus(ballots: Ballots, tolerance: float) -> Consensus:
             "spread": spread,
             "disputed": _beyond_chance(_ratio(squares, freedom * usual), freedom) & (2 * spread >= tolerance),
             "need": standard_error - np.sqrt(variance / (total + 1)),
+            "tally": ballots.tallies(),
         }
     )
     raters = pd.DataFrame(columns=["rater", "votes", "bias", "noise", "weight", "agreement"])
@@ -137,6 +147,11 @@ def _describe_raters(
             ),
         }
     )
+
+
+def _as_text(numbers: Floats) -> NDArray[np.object_]:
+    which, distinct = pd.factorize(numbers)
+    return np.array([f"{number:.6g}" for number in distinct], dtype=object)[which]
 
 
 def _ratio(top: ArrayLike, bottom: ArrayLike) -> Any:

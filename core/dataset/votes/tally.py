@@ -90,6 +90,7 @@ def with_histogram_noise(labels: ParsedLabels, cells: pd.DataFrame, source: Sour
             images = consensus.votes.images
             images[["mean", "spread", "need"]] *= slope
             images["mean"] += offset
+            images["tally"] = replace(ballots, value=(slope * ballots.value + offset).round(2)).tallies()
             return Tally(labels, consensus.standard_error * slope, consensus.votes)
     return Tally(labels)
 

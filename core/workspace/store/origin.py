@@ -3,13 +3,14 @@
 import hashlib
 import json
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from core.dataset.source import PATH_OPTIONS, Source
 
-WATCHED = ("labels", "embeddings")
+WATCHED = ("labels", "embeddings", "extra_embeddings")
 
 
 class Stamp(NamedTuple):
@@ -30,8 +31,11 @@ class Origin:
         stamps = {}
         for option in WATCHED:
             path = getattr(source, option)
-            if path is not None and path.is_file():
-                stamps[option] = _stamp(path, self.stamps.get(option))
+            if path is None:
+                continue
+            with suppress(OSError):  # The reader will say why it can't be read.
+                if path.is_file():
+                    stamps[option] = _stamp(path, self.stamps.get(option))
         return stamps
 
     def same_content(self, stamps: dict[str, Stamp], option: str) -> bool:

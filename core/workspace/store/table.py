@@ -1,6 +1,7 @@
 """The workspace's own copy of the data set, in which a row's index is its audit id."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 from pyarrow import feather
 
 from core.dataset.dataset import Dataset, Votes
+from core.dataset.images.levels import Span
 from core.dataset.scale import Scale
 from core.dataset.source import Source
 
@@ -18,8 +20,7 @@ GONE = "it is no longer in the label file"
 
 def numbered(dataset: Dataset) -> Dataset:
     """A first import. `position` is a row's place in the label file, and -1 once it has left the file."""
-    rows = dataset.rows.assign(position=np.arange(len(dataset.rows)))
-    return Dataset(dataset.table, rows, dataset.scale, dataset.source, dataset.votes, dataset.notes)
+    return replace(dataset, rows=dataset.rows.assign(position=np.arange(len(dataset.rows))))
 
 
 def renumbered(old: Dataset, new: Dataset, audit_ids: NDArray[np.intp]) -> Dataset:
@@ -31,14 +32,15 @@ def renumbered(old: Dataset, new: Dataset, audit_ids: NDArray[np.intp]) -> Datas
         both = pd.concat([present, absent], ignore_index=True) if len(absent) else present
         return both.iloc[order].reset_index(drop=True)
 
-    gone_rows = old.rows.iloc[gone].assign(position=-1, vector=0, value=np.nan, problem=GONE)
+    gone_rows = old.rows.iloc[gone].assign(position=-1, vector=0, line=0, value=np.nan, problem=GONE)
+    gone_rows = gone_rows.reindex(columns=[*new.rows.columns, "position"])
     gone_cells = old.table.iloc[gone].reindex(columns=new.table.columns, fill_value="")
     votes = new.votes
     if votes is not None:
         no_votes = pd.DataFrame(0, index=gone, columns=votes.images.columns).astype(votes.images.dtypes)
-        votes = Votes(joined(votes.images, no_votes), votes.raters)
+        votes = Votes(joined(votes.images, no_votes.assign(tally="")), votes.raters)
     rows = joined(numbered(new).rows, gone_rows)
-    return Dataset(joined(new.table, gone_cells), rows, new.scale, new.source, votes, new.notes)
+    return replace(new, table=joined(new.table, gone_cells), rows=rows, votes=votes)
 
 
 def in_file_order(dataset: Dataset) -> NDArray[np.intp]:
@@ -53,11 +55,8 @@ def image_path(dataset: Dataset, audit_id: int) -> Path | None:
 
 def same_content(first: Dataset, second: Dataset) -> bool:
     frames, other_frames = _frames(first), _frames(second)
-    return (first.scale, first.notes, list(frames)) == (
-        second.scale,
-        second.notes,
-        list(other_frames),
-    ) and all(frame.equals(other_frames[name]) for name, frame in frames.items())
+    alike = _about(first) == _about(second) and list(frames) == list(other_frames)
+    return alike and all(frame.equals(other_frames[name]) for name, frame in frames.items())
 
 
 def save_table(dataset: Dataset, folder: Path) -> None:
@@ -66,8 +65,7 @@ def save_table(dataset: Dataset, folder: Path) -> None:
         # Plain and in one piece, so that it is mapped into memory rather than read.
         whole = pyarrow.Table.from_pandas(frame, preserve_index=False).combine_chunks()
         feather.write_feather(whole, folder / f"{name}.arrow", "uncompressed", chunksize=max(len(frame), 1))
-    about = {"scale": dataset.scale.to_dict(), "notes": dataset.notes}
-    (folder / "about.json").write_text(json.dumps(about), encoding="utf-8")
+    (folder / "about.json").write_text(json.dumps(_about(dataset)), encoding="utf-8")
 
 
 def load_table(folder: Path, source: Source) -> Dataset:
@@ -78,7 +76,12 @@ def load_table(folder: Path, source: Source) -> Dataset:
 
     votes = Votes(frame("votes"), frame("raters")) if (folder / "votes.arrow").exists() else None
     scale = Scale.from_dict(about["scale"])
-    return Dataset(frame("table"), frame("rows"), scale, source, votes, tuple(about["notes"]))
+    levels = tuple(Span(*span) for span in about.get("levels", ()))
+    return Dataset(frame("table"), frame("rows"), scale, source, votes, tuple(about["notes"]), levels)
+
+
+def _about(dataset: Dataset) -> dict[str, object]:
+    return {"scale": dataset.scale.to_dict(), "notes": dataset.notes, "levels": dataset.levels}
 
 
 def _frames(dataset: Dataset) -> dict[str, pd.DataFrame]:

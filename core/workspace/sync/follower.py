@@ -38,13 +38,19 @@ class Follower:
         found = []
         if self._failed_on is not None:
             cause = f"The label file was edited, but the last version read is still in use. {self._failure}"
-            found.append(AuditError(cause, self._failure.option, self._failure.choices))
+            failure = self._failure
+            found.append(type(failure)(cause, failure.option, failure.meanings or failure.choices))
         if labels is not None and not labels.exists():
             cause = f"{labels} is gone, so the workspace's own copy of it is in use."
             found.append(AuditError(cause, remedy="relink"))
         if images is not None and dataset.source.embeddings is None and not holds_images(images, dataset):
             found.append(AuditError(f"The images are no longer in {images}.", "images"))
         return found
+
+    def require_current(self) -> None:
+        """Refuse to go on from an old version of a label file that has since been edited."""
+        if (problems := self.problems()) and self._failed_on is not None:
+            raise problems[0]
 
     def warnings(self) -> list[str]:
         return [problem.cause for problem in self.problems()]

@@ -10,8 +10,9 @@ from core.dataset.dataset import Dataset
 from core.dataset.source import OPTIONS, Source
 from core.errors import AuditError
 from core.settings import Settings
-from core.support.distributed import join_world, wait_for_all
+from core.support.distributed import is_first_process, wait_for_all
 from core.support.progress import Progress, silent
+from core.workspace import recent
 from core.workspace.store.origin import Origin, Stamp, absolute
 from core.workspace.store.table import numbered, renumbered, same_content
 from core.workspace.sync.identity import match_rows, with_new_ids
@@ -22,13 +23,13 @@ def create_or_update(
     folder: Path, source: Source, frame: pd.DataFrame | None, settings: Settings | None, name: str | None
 ) -> Workspace:
     """A workspace on `source`. One that exists keeps its decisions, and any option left unset."""
-    if join_world()[0] == 0:
+    if is_first_process():
         if Workspace.exists(folder):
             update(Workspace(folder), source, frame, settings)
         else:
             Workspace.require_vacant(folder)
             dataset, origin = _read(source, frame)
-            name = name or (folder.resolve() if source.labels is None else source.labels.absolute()).name
+            name = name or recent.unused_name(_default_name(folder, dataset.source.labels))
             Workspace.create(folder, name, dataset, origin, settings or Settings())
     wait_for_all()
     return Workspace(folder)
@@ -56,6 +57,19 @@ def update(
             workspace.replace_import(old, _without_label_file(old, source), None)
         if settings is not None:
             workspace.save_settings(settings)
+
+
+def reconfigure(workspace: Workspace, source: Source) -> None:
+    """Read the label file with exactly these options: one that is unset is found from the data again."""
+    with workspace.round_job.locked():
+        _adopt(workspace, source)
+
+
+def _default_name(folder: Path, labels: Path | None) -> str:
+    """Most label files have the same few names, so theirs includes their folder's."""
+    if labels is None or labels.is_dir():
+        return (labels or folder.resolve()).name
+    return f"{labels.parent.name}/{labels.name}".lstrip("/")
 
 
 def _is_unused(workspace: Workspace) -> bool:
@@ -174,7 +188,10 @@ def _carried_over(
             f"{new.source.labels or 'The table'} has no image in common with the workspace "
             f"{workspace.folder}. Use a new workspace for another data set."
         )
-    if old.origin.same_content(stamps, "embeddings") and (audit_ids >= 0).all():
+    same_vectors = old.origin.same_content(
+        stamps, "embeddings" if new.source.embeddings else "extra_embeddings"
+    )
+    if same_vectors and (audit_ids >= 0).all():
         # The labels were reordered but the vectors were not, so each image keeps the vector it had.
         new = replace(new, rows=new.rows.assign(vector=old.dataset.rows["vector"].to_numpy()[audit_ids]))
     return renumbered(old.dataset, new, with_new_ids(audit_ids, len(old.dataset.rows)))
