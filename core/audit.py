@@ -4,6 +4,7 @@ import getpass
 import json
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -15,13 +16,15 @@ from core.dataset.dataset import Dataset
 from core.dataset.scale import Scale
 from core.dataset.source import Source, split_list
 from core.errors import AuditError
+from core.findings.queue import Purpose
 from core.run import round_input, run_round
 from core.settings import Settings
 from core.snapshots import columns
 from core.snapshots.decisions import checked, decisions_of_table
 from core.snapshots.scoring import Snapshots
 from core.snapshots.snapshot import Snapshot, changes_between
-from core.support.arrays import Ints
+from core.snapshots.suggestions import Suggestions
+from core.support.arrays import Bools, Ints
 from core.support.progress import Progress, silent
 from core.workspace import recent
 from core.workspace.jobs import background
@@ -54,7 +57,7 @@ class Audit:
         self._workspace = workspace
         self._snapshots = Snapshots(workspace)
         self._follower = Follower(workspace)
-        self.folder, self.name, self.uid = workspace.folder, workspace.name, workspace.uid
+        self.folder, self.uid = workspace.folder, workspace.uid
 
     def __repr__(self) -> str:
         return f"Audit.open({str(self.folder)!r})"
@@ -128,6 +131,18 @@ class Audit:
     def default_folder(name: str) -> Path:
         return recent.unused_folder(name)
 
+    @property
+    def name(self) -> str:
+        return self._workspace.name
+
+    def rename(self, name: str) -> None:
+        self._workspace.rename(name)
+        self._remembered()
+
+    def reconfigure(self, source: Source) -> None:
+        """Read the label file anew with exactly these options. Decisions follow their images."""
+        importing.reconfigure(self._workspace, source)
+
     def dataset(self) -> Dataset:
         """The label file as last read, indexed by audit id."""
         return self._workspace.imported().dataset
@@ -157,13 +172,16 @@ class Audit:
         source = Source(_path(labels), _path(images))
         importing.update(self._workspace, source, None, None)
 
-    def warnings(self) -> list[str]:
-        """What the user should know about her files: gone, or edited and no longer readable."""
-        return self._follower.warnings()
+    def problems(self) -> list[AuditError]:
+        """What is wrong with her files, gone or no longer readable, each with what would settle it."""
+        return self._follower.problems()
 
-    def run(self, progress: Progress = silent, settings: Settings | None = None) -> StoredRound:
-        """Run the next round here, with all decisions so far. New `settings` hold for later rounds too."""
-        return run_round(self._workspace, settings, progress)
+    def warnings(self) -> list[str]:
+        return [problem.cause for problem in self.problems()]
+
+    def run(self, progress: Progress | None = None, settings: Settings | None = None) -> StoredRound:
+        """Run the next round here, with all decisions so far. If it succeeds, new `settings` are kept."""
+        return run_round(self._workspace, settings, progress or silent)
 
     def start_round(self, settings: Settings | None = None) -> Job:
         """Run the next round in a process of its own, which goes on if this one ends."""
@@ -203,20 +221,26 @@ class Audit:
         return columns.findings(self.snapshot())
 
     def queue(self, n: int = 20) -> pd.DataFrame:
-        """The next `n` images to review. An accept with no value takes the suggestion given here."""
+        """The next `n` images to review. An accept with no value takes the suggestion given here.
+
+        Where `audit_blind`, show neither the given nor the suggested label, and answer with `rate`.
+        """
         snapshot = self.snapshot()
-        return columns.findings(snapshot, self._offer(snapshot, n))
+        audit_ids, blind = self._offer(snapshot, n)
+        return columns.findings(snapshot, audit_ids).assign(audit_blind=blind)
 
     def queue_csv(self, n: int = 20) -> str:
         """The same, written as an export is."""
         snapshot = self.snapshot()
-        return self.rows_csv(self._offer(snapshot, n), snapshot)
+        audit_ids, blind = self._offer(snapshot, n)
+        return self.rows_csv(audit_ids, snapshot, audit_blind=blind)
 
-    def rows_csv(self, audit_ids: Ints, snapshot: Snapshot | None = None) -> str:
+    def rows_csv(self, audit_ids: Ints, snapshot: Snapshot | None = None, **more: Bools) -> str:
         """These images' rows of the audit export."""
         from core.export import audit_csv
 
-        return audit_csv(*columns.as_text(snapshot or self.snapshot(), audit_ids))
+        table, audit = columns.as_text(snapshot or self.snapshot(), audit_ids)
+        return audit_csv(table, audit.assign(**more))
 
     def changes(self, before: int | None = None, after: int | None = None) -> pd.DataFrame:
         """How the undecided images' findings differ between two rounds; by default, the last two."""
@@ -242,21 +266,42 @@ class Audit:
         bulk: bool = False,
         who: str | None = None,
         session: str = "",
+        confirm: bool = False,
     ) -> Receipt:
         """Save decisions, all or none. A DataFrame has the columns audit_id, action and value.
 
-        `bulk` says that nobody looked at them, so they are never taken as verified. `session` names a browser
-        tab, whose own earlier decisions are not reported as overwritten.
+        `bulk` says that nobody looked at them, so they are no one's opinion. `session` names a browser tab,
+        whose own earlier decisions are not reported as overwritten. `confirm` allows far-off values.
         """
         if isinstance(decisions, pd.DataFrame):
             decisions = decisions_of_table(decisions)
         listed = [decisions] if isinstance(decisions, Decision) else list(decisions)
+        listed = [replace(each, confirmed=True) for each in listed] if confirm else listed
         log = self._workspace.log
-        offered = log.offered(each.audit_id for each in listed)
-        unoffered = [each.audit_id for each in listed if each.needs_offer and each.audit_id not in offered]
-        if bulk and unoffered:  # Nobody looked, so the suggestion of the moment is the one meant.
-            offered |= columns.suggestions(self.snapshot(), unoffered)
+        if not bulk:
+            offered = log.offered(each.audit_id for each in listed)
+        elif any(each.action == "rate" for each in listed):
+            raise AuditError(
+                "A rating is someone's opinion, so it can't be given in bulk. No decision was saved."
+            )
+        else:  # Nobody looked, so the suggestion of the moment is the one meant.
+            listed = [each if each.shown is None else replace(each, shown=None) for each in listed]
+            bare = [each.audit_id for each in listed if each.needs_offer]
+            offered = columns.suggestions(self.snapshot(), bare) if bare else {}
         return log.append(checked(listed, self.dataset(), offered), _author(who, session), bulk)
+
+    def suggestions(self) -> Suggestions:
+        """What taking every suggestion would do, for reviewed images too. Nothing is changed."""
+        return Suggestions.of(self.snapshot())
+
+    def take_suggestions(
+        self, plan: Suggestions | None = None, *, who: str | None = None, session: str = ""
+    ) -> Receipt:
+        """Carry out that plan, or today's, as one bulk batch that one undo takes back. Opinions are kept."""
+        now = self.snapshot()
+        decisions = decisions_of_table((Suggestions.of(now) if plan is None else plan).decisions(now))
+        entries = checked(decisions, now.dataset, {})
+        return self._workspace.log.append(entries, _author(who, session), bulk=True, spare=False)
 
     def undo(
         self,
@@ -335,10 +380,10 @@ class Audit:
     def cancel_self_check(self) -> None:
         self._workspace.self_check_job.cancel()
 
-    def _offer(self, snapshot: Snapshot, n: int) -> Ints:
-        audit_ids = snapshot.next_reviews(n)[0]
+    def _offer(self, snapshot: Snapshot, n: int) -> tuple[Ints, Bools]:
+        audit_ids, purposes = snapshot.next_reviews(n)
         self._workspace.log.offer(columns.suggestions(snapshot, audit_ids))
-        return audit_ids
+        return audit_ids, purposes != Purpose.SUSPECT
 
     def _remembered(self) -> Self:
         recent.remember(self.folder, self.name)

@@ -81,7 +81,7 @@ class Rescoring:
         return pd.DataFrame({name: getattr(self.scores, name) for name in COLUMNS})
 
     def queue(self, n: int) -> Ints:
-        return next_reviews(self.scores, self.reviews, n)[0]
+        return next_reviews(self.scores, self.reviews, self.scale, n)[0]
 
     def decide(self, rows: Ints, actions: np.ndarray, values: Floats) -> None:
         self.reviews.verdict[rows] = [Verdict[action.upper()] for action in actions]

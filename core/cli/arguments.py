@@ -66,8 +66,13 @@ def build_parser() -> argparse.ArgumentParser:
 
     decide = command("decide", "save decisions, all or none")
     decide.add_argument("file", metavar="FILE", help="CSV of audit_id,action,value; - reads standard input")
-    decide.add_argument("--bulk", action="store_true", help="nobody looked, so they are not verified")
+    decide.add_argument("--bulk", action="store_true", help="nobody looked, so they are no one's opinion")
     decide.add_argument("--who", help="the name in the history (default: your user name)")
+    decide.add_argument("--confirm", action="store_true", help="values far outside the scale are meant")
+
+    suggestions = command("suggestions", "say what taking all suggestions would do")
+    suggestions.add_argument("--take", action="store_true", help="take them, as one batch that can be undone")
+    suggestions.add_argument("--who", help="the name in the history (default: your user name)")
 
     undo = command("undo", "take back the last batch of decisions").add_mutually_exclusive_group()
     undo.add_argument("--batch", type=_count, help="this batch instead")
@@ -76,7 +81,8 @@ def build_parser() -> argparse.ArgumentParser:
     history = command("history", "print who decided what and when, as CSV, newest first")
     history.add_argument("-n", type=_count, metavar="K", help="how many lines (default: all)")
 
-    command("status", "say where the audit stands and what to do next")
+    status = command("status", "say where the audit stands and what to do next")
+    status.add_argument("--json", action="store_true", help="print it as JSON")
     command("cancel", "stop the round that is running")
 
     export = command("export", "write the labels with the findings and decisions")

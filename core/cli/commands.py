@@ -1,21 +1,33 @@
 """What each command does. Data goes to standard output; progress and messages go to standard error."""
 
+import json
 import shlex
 import sys
 from argparse import Namespace
 from dataclasses import fields, replace
 from importlib import import_module
 
+import numpy as np
 import pandas as pd
 
 from core.audit import Audit
 from core.bars import progress_bars
+from core.cli.status import cautions, standing, status_lines, status_record
 from core.dataset.source import OPTIONS, Source
 from core.errors import AuditError
-from core.findings import wording
+from core.findings.wording import counted
 from core.settings import Settings
 from core.support.distributed import is_first_process
 from core.workspace.workspace import Workspace
+
+EXAMPLES = 5
+_COMMAND_OF_STEP = {
+    "review": "app",
+    "check": "app",
+    "retrain": "run",
+    "suggest": "suggestions",
+    "stop": "export OUT --kind clean",
+}
 
 
 def run(options: Namespace) -> None:
@@ -39,7 +51,7 @@ def run(options: Namespace) -> None:
         finished = audit.run(progress, settings)
     _say(f"Round {finished.number} took {finished.seconds:.0f} s.")
     if is_first_process():
-        _say(*_standing(audit), f"Review with: ordinal-audit app -w {shlex.quote(str(options.workspace))}")
+        _say(*standing(audit), *_next_command(audit, options))
 
 
 def app(options: Namespace) -> None:
@@ -52,7 +64,7 @@ def app(options: Namespace) -> None:
 def queue(options: Namespace) -> None:
     audit = Audit.open(options.workspace)
     sys.stdout.write(audit.queue_csv(options.n))
-    _say(*_cautions(audit))
+    _say(*cautions(audit))
 
 
 def decide(options: Namespace) -> None:
@@ -71,24 +83,54 @@ def decide(options: Namespace) -> None:
         ) from error
     if not isinstance(table.index, pd.RangeIndex):  # pandas' reading of lines longer than the header
         raise AuditError(f"{options.file} has more cells than columns. Put a value with a comma in quotes.")
-    receipt = audit.decide(table, bulk=options.bulk, who=options.who)
+    receipt = audit.decide(table, bulk=options.bulk, who=options.who, confirm=options.confirm)
     how = " in bulk" if options.bulk else ""
     _say(
-        f"Saved {_counted(receipt.written, 'decision')}{how}"
+        f"Saved {counted(receipt.written, 'decision')}{how}"
         + (f" as batch {receipt.batch}." if receipt.batch else ".")
     )
     if receipt.spared:
         _say(
-            f"Left {_counted(receipt.spared, 'image')} as already decided by someone who looked. "
+            f"Left {counted(receipt.spared, 'image')} as already decided by someone who looked. "
             "To replace such a decision, decide without --bulk."
         )
+
+
+def suggestions(options: Namespace) -> None:
+    audit = Audit.open(options.workspace)
+    plan, scale = audit.suggestions(), audit.scale
+    if not len(plan):
+        print("There is no suggestion to take.")
+        return
+    unit = " steps" if scale.words else ""
+    print(
+        f"{counted(len(plan), 'label')} {'moved' if options.take else 'would move'}, "
+        f"{plan.reviewed:,} of them reviewed.",
+        f"Expected mean error: from {plan.error_before:.3g} to {plan.error_after:.3g}{unit}.",
+        f"Expected wrong labels: from {plan.wrong_before:,.0f} to {plan.wrong_after:,.0f}.",
+        sep="\n",
+    )
+    if options.take:
+        _say(
+            f"Saved as batch {audit.take_suggestions(plan, who=options.who).batch}, which `undo` takes back."
+        )
+        return
+    examples = np.unique(np.linspace(0, len(plan) - 1, EXAMPLES).astype(int))
+    paths = audit.dataset().rows["path"]
+    for audit_id, label, suggested in zip(
+        plan.audit_ids[examples], plan.labels[examples], plan.suggested[examples], strict=True
+    ):
+        print(
+            f"  {paths[audit_id] or f'audit_id {audit_id}'}: {scale.show(label)} -> {scale.show(suggested)}"
+        )
+    _say(f"Take them with: {_command('suggestions --take', options)}")
 
 
 def undo(options: Namespace) -> None:
     audit_ids = Audit.open(options.workspace).undo(batch=options.batch, back_to=options.back_to)
     if not audit_ids:
         raise AuditError("There is nothing to undo there. `ordinal-audit history` lists the decisions.")
-    _say(f"Took back the decisions on {_counted(len(audit_ids), 'image')}.")
+    _say(f"Took back the decisions on {counted(len(audit_ids), 'image')}.")
 
 
 def history(options: Namespace) -> None:
@@ -98,21 +140,10 @@ def history(options: Namespace) -> None:
 
 def status(options: Namespace) -> None:
     audit = Audit.open(options.workspace)
-    job, rounds = audit.job(), audit.rounds()
-    if job is not None and job.running:
-        left = "" if job.seconds_left is None else f", about {job.seconds_left:.0f} s left"
-        print(f"A round is running. {job.stage}: {job.done:,} of {job.total:,}{left}.")
-    elif job is not None and job.state == "failed":
-        print(f"The last round failed. {job.error}")
-    if rounds:
-        print(
-            "First findings, on a part of the set."
-            if rounds[-1].provisional
-            else f"Round {rounds[-1].number}."
-        )
-        print(*_standing(audit), sep="\n")
+    if options.json:
+        print(json.dumps(status_record(audit), indent=2))
     else:
-        print("There are no findings yet.")
+        print(*status_lines(audit), *_next_command(audit, options), sep="\n")
 
 
 def cancel(options: Namespace) -> None:
@@ -130,8 +161,8 @@ def export(options: Namespace) -> None:
     audit = Audit.open(options.workspace)
     out = audit.export(options.out, options.kind)
     overview = audit.snapshot(wait=False).overview
-    _say(f"Wrote {out}: {_counted(overview.changed, 'label')} changed, {overview.excluded:,} excluded.")
-    _say(*_cautions(audit))
+    _say(f"Wrote {out}: {counted(overview.changed, 'label')} changed, {overview.excluded:,} excluded.")
+    _say(*cautions(audit))
 
 
 def report(options: Namespace) -> None:
@@ -155,30 +186,13 @@ def self_check(options: Namespace) -> None:
     print(outcome.summary())
 
 
-def _standing(audit: Audit) -> list[str]:
-    snapshot = audit.snapshot()
-    overview = snapshot.overview
-    lines = [
-        f"{_counted(overview.images, 'image')}: {_counted(overview.suspects, 'suspect')} waiting "
-        f"({overview.flagged:,} flagged as probably wrong), "
-        f"{overview.reviewed:,} reviewed, {overview.changed:,} changed, {overview.excluded:,} excluded."
-    ]
-    if overview.set_aside:
-        lines.append(f"{_counted(overview.set_aside, 'row')} set aside; the export's audit_problem says why.")
-    return [*lines, wording.left_summary(snapshot.scores.left), snapshot.advice.text, *_cautions(audit)]
+def _next_command(audit: Audit, options: Namespace) -> list[str]:
+    step = audit.snapshot().advice.step if audit.rounds() else "retrain"
+    return [f"Next: {_command(_COMMAND_OF_STEP[step], options)}"]
 
 
-def _cautions(audit: Audit) -> list[str]:
-    conflicts = audit.snapshot(wait=False).overview.conflicts
-    note = (
-        f"{_counted(conflicts, 'conflict')}: a label changed in the file after it was decided. "
-        "The file's label stands until you decide again; the export's audit_problem shows both."
-    )
-    return [*audit.warnings(), note] if conflicts else audit.warnings()
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def _command(words: str, options: Namespace) -> str:
+    return f"ordinal-audit {words} -w {shlex.quote(str(options.workspace))}"
 
 
 def _print_csv(table: pd.DataFrame) -> None:

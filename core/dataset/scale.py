@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from core.dataset.labels.extent import STRAY_IN_A_TAIL, start_of_tail, without_strays
 from core.dataset.labels.spelling import as_number, word_key
 from core.errors import AuditError
 from core.support.arrays import Floats
@@ -22,7 +23,8 @@ class Scale:
     """Maps labels to values and ranks, and back.
 
     A *value* is a label as a number: itself on a numeric scale, and `codes[i]` for `words[i]`.
-    A *rank* is a position, perhaps fractional, on an even grid of `n_ranks` points from `low` to `high`.
+    A *position* is the value, but on a long-tailed scale much like its logarithm. A *rank* is a place,
+    perhaps fractional, among `n_ranks` even positions from `low` to `high`.
     `step` is the finest difference worth suggesting. A label is wrong when it is `tolerance` or more off,
     plus `tolerance_growth` times the smaller of it and the truth.
     """
@@ -35,20 +37,34 @@ class Scale:
     codes: tuple[float, ...] = ()
     words: tuple[str, ...] = ()
     tolerance_growth: float = 0.0
+    tail_from: float = 0.0
+    """On a long-tailed scale, the value past which ratios count rather than differences; otherwise 0."""
 
     @classmethod
     def of_values(cls, values: ArrayLike, tolerance: float | None = None, continuous: bool = False) -> Self:
-        """The scale of some numbers, ignoring NaN. Up to a dozen are codes, unless `continuous`."""
+        """The scale of numbers, but for NaN and strays. Up to a dozen are codes, unless `continuous`."""
         numbers = np.asarray(values, dtype=float)
         numbers = numbers[np.isfinite(numbers)]
+        _require_two([_plain(value) for value in np.unique(numbers)[:2]])
+        numbers = without_strays(numbers, STRAY_IN_A_TAIL)
+        tail_from = start_of_tail(numbers) if len(np.unique(numbers)) > MAX_CODES else 0.0
+        numbers = numbers if tail_from else without_strays(numbers, 1)
         distinct = np.unique(numbers)
-        _require_two([_plain(value) for value in distinct[:2]])
         low, high = float(distinct[0]), float(distinct[-1])
+        usual_range = np.quantile(numbers, [0.005, 0.995])
+        if tail_from:
+            step = _resolution(distinct, span=20 * tail_from)
+            growth = min(_round_figure(math.expm1(np.ptp(np.arcsinh(usual_range / tail_from)) / 8)), 1)
+            usual = max(step, _round_figure(growth * tail_from))
+            growth = growth if tolerance is None else 0.0
+            return cls(
+                low, high, step, _checked(tolerance, usual), CONTINUOUS_RANKS, (), (), growth, tail_from
+            )
         if len(distinct) <= MAX_CODES and not continuous:
             step, usual, codes = _code_step(distinct), _tidy(np.diff(distinct).min()), distinct.tolist()
         else:
-            step, codes = _resolution(distinct), []
-            usual = max(step, _round_figure(float(np.ptp(np.quantile(numbers, [0.005, 0.995]))) / 8))
+            step, codes = _resolution(distinct, high - low), []
+            usual = max(step, _round_figure(float(np.ptp(usual_range)) / 8))
         return cls(low, high, step, _checked(tolerance, usual), _grid_size(high - low, step), tuple(codes))
 
     @classmethod
@@ -67,19 +83,42 @@ class Scale:
             raise AuditError(
                 "Only the tolerance of numbers can grow, and these are words.", "tolerance_growth"
             )
-        return replace(self, tolerance_growth=share)
+        return replace(self, tolerance_growth=share) if share else self
+
+    def position(self, values: ArrayLike) -> Floats:
+        """Values as the models see them: themselves, but with a long tail drawn in like a logarithm."""
+        numbers = np.asarray(values, dtype=float)
+        return self.tail_from * np.arcsinh(numbers / self.tail_from) if self.tail_from else numbers
+
+    def at_position(self, positions: ArrayLike) -> Floats:
+        numbers = np.asarray(positions, dtype=float)
+        return self.tail_from * np.sinh(numbers / self.tail_from) if self.tail_from else numbers
+
+    def slope(self, values: ArrayLike) -> Floats:
+        """How far the position moves for a unit of value."""
+        numbers = np.asarray(values, dtype=float)
+        return 1 / np.hypot(1, numbers / self.tail_from) if self.tail_from else np.ones_like(numbers)
+
+    def is_stray(self, values: ArrayLike) -> NDArray[np.bool_]:
+        """Whether values lie further outside the scale than it is long, as a birth year does among ages."""
+        numbers, span = np.asarray(values, dtype=float), self.high - self.low
+        return (numbers < self.low - span) | (
+            numbers > self.high + span * (STRAY_IN_A_TAIL if self.tail_from else 1)
+        )
 
     @property
     def rank_width(self) -> float:
-        """The distance between neighbouring ranks, in values."""
-        return (self.high - self.low) / (self.n_ranks - 1)
+        """The distance between neighbouring ranks, in positions."""
+        return float(self.position(self.high) - self.position(self.low)) / (self.n_ranks - 1)
 
     def to_rank(self, values: ArrayLike) -> Floats:
         """Values as fractional ranks. One beyond an end of the scale takes that end's rank."""
-        return np.clip((np.asarray(values, dtype=float) - self.low) / self.rank_width, 0, self.n_ranks - 1)
+        return np.clip(
+            (self.position(values) - self.position(self.low)) / self.rank_width, 0, self.n_ranks - 1
+        )
 
     def from_rank(self, ranks: ArrayLike) -> Floats:
-        return self.low + np.asarray(ranks, dtype=float) * self.rank_width
+        return self.at_position(self.position(self.low) + np.asarray(ranks, dtype=float) * self.rank_width)
 
     def snap(self, values: ArrayLike) -> Floats:
         """The nearest code, or the nearest whole step within the scale. NaN stays NaN."""
@@ -182,9 +221,9 @@ def _checked(tolerance: float | None, usual: float) -> float:
     return float(tolerance)
 
 
-def _resolution(distinct: Floats) -> float:
-    """The coarsest usual step that all labels are on, down to about a thousandth of the scale."""
-    finest = 10.0 ** math.floor(math.log10((distinct[-1] - distinct[0]) / 200))
+def _resolution(distinct: Floats, span: float) -> float:
+    """The coarsest usual step that all labels are on, down to about a thousandth of `span`."""
+    finest = 10.0 ** math.floor(math.log10(span / 200))
     for step in (1.0, 0.5, 0.25, 0.2, 0.1, 0.05, 0.01, 0.001):
         if step >= finest and np.allclose(distinct / step, np.round(distinct / step), rtol=0, atol=1e-6):
             return step
@@ -196,7 +235,7 @@ def _code_step(codes: Floats) -> float:
     gaps = np.diff(codes)
     multiples = gaps / gaps.min()
     even = np.allclose(multiples, np.round(multiples), rtol=0, atol=0.05)
-    return _tidy(gaps.min()) if even and multiples.sum() < MAX_RANKS else _resolution(codes)
+    return _tidy(gaps.min()) if even and multiples.sum() < MAX_RANKS else _resolution(codes, np.ptp(codes))
 
 
 def _grid_size(span: float, step: float) -> int:

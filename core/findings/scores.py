@@ -1,17 +1,22 @@
-"""Score every row from the evidence and the decisions so far. NumPy alone, so it can follow each decision."""
+"""Score every row from the evidence and the opinions so far. NumPy alone, so it can follow each decision."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from core.dataset.scale import Scale
-from core.findings.estimate import ErrorsLeft, errors_left
-from core.findings.fit import Fit, fit_hypotheses
-from core.findings.grid import Grid
+from core.findings.belief import PLAUSIBLE, Belief
+from core.findings.estimate import Checks, ErrorsLeft, errors_left, errors_left_by_checks_alone
 from core.findings.inputs import Evidence, Given, Reviews, Verdict
-from core.findings.model import BIAS, Model, shares
-from core.findings.observations import Binned, Rows
-from core.findings.summary import Summary, summarise
+from core.findings.learned import Noise, Reviewers
+from core.findings.noise.fit import Fitted, fit_noise
+from core.findings.noise.grid import Grid
+from core.findings.noise.information import expected_information, value_of_knowing
+from core.findings.noise.model import Model
+from core.findings.noise.observations import Binned, Rows
+from core.findings.noise.posterior import quantile_cell
+from core.findings.summary import best_labels
+from core.findings.true_labels import TrueLabels
 from core.support.arrays import Bools, Floats, Ints
 
 FIT_CELLS = 48
@@ -19,19 +24,7 @@ SCORE_CELLS = 128
 SCORE_BINS = 160
 LEAST_SKILL = 0.2
 SUSPECT_FROM = 0.3
-
-
-@dataclass(frozen=True)
-class Noise:
-    """What the noise model learned: three shares that sum to 1, and sizes in the scale's units."""
-
-    exact: float
-    near: float
-    unrelated: float
-    miss_size: float
-    bias: float
-    """How far near misses lie above the truth on average."""
-    verified: int
+LOOKS_LEVELS = (0.05, 0.1, 0.5, 0.9, 0.95)
 
 
 @dataclass(frozen=True)
@@ -39,21 +32,29 @@ class Scores:
     """The findings. Arrays have one entry per row, NaN where a row was not audited."""
 
     p_wrong: Floats
-    """The probability that the given label is wrong; 0 or 1 once verified."""
+    """The probability that the given label is wrong."""
+    p_label_wrong: Floats
+    """The same for the label after the decisions."""
+    p_suggested_wrong: Floats
+    expected_error: Floats
+    """The expected distance from the given label to the truth."""
+    label_error: Floats
+    """The same for the label after the decisions."""
+    remaining_error: Floats
+    """The same for the suggested label."""
+    suggested: Floats
     low: Floats
     high: Floats
-    suggested: Floats
-    p_suggested_wrong: Floats
     looks_low: Floats
     """With `looks_high`, an 80% interval from the image alone."""
     looks_high: Floats
-    expected_error: Floats
-    """The expected distance from the given label to the truth."""
-    remaining_error: Floats
-    """The same for the suggested label."""
+    information: Floats
+    """How much a blind rating of the image would teach about the noise."""
+    unusual: Bools
     given: Floats
     lottery: Floats
     noise: Noise
+    reviewers: Reviewers
     left: ErrorsLeft
     skill: float
     """The correlation between out-of-fold evidence and labels."""
@@ -86,99 +87,80 @@ class Scores:
 def score(evidence: Evidence, given: Given, reviews: Reviews, scale: Scale) -> Scores:
     """Fit the noise model and summarise each row's posterior."""
     audited = np.isfinite(evidence.centre) & np.isfinite(given.value)
-    rows = Rows.of(evidence, given, reviews, audited)
-    verified, set_values = rows.reviews.verified, rows.reviews.value[rows.reviews.verdict == Verdict.SET]
-    coarse = rows.model(Grid.of(scale, set_values, FIT_CELLS))
-    fits = fit_hypotheses(coarse, rows)
-    labels = np.clip(np.where(verified, rows.reviews.value, rows.given), scale.low, scale.high)
-    skill, informative = _skill(labels, rows.centre)
-    model = replace(coarse, grid=Grid.of(scale, set_values, SCORE_CELLS))
+    rows = Rows.of(evidence, given, reviews, audited, scale)
+    opinions, today = rows.reviews.opinions, given.value[audited]
+    typed = opinions.value[np.isin(opinions.verdict, (Verdict.SET, Verdict.RATE))]
+    labelled_by = given.labelled_by or ("eye" if rows.label_sd.any() else None)
+    fitted = fit_noise(rows.model(Grid.of(scale, typed, FIT_CELLS)), rows, labelled_by)
+    skill, informative = _skill(rows, scale)
+    checks, reviewers = Checks.of(fitted, rows, evidence.supplied), Reviewers.of(fitted, opinions)
+
+    model = replace(fitted.model, grid=Grid.of(scale, typed, SCORE_CELLS))
     cells = Binned.of(rows, model, SCORE_BINS)
-    summary = summarise(model, fits, cells, scale, int(verified.sum()), informative)
+    looks = _looks(model, fitted, cells)
+    truth = TrueLabels.of(model, fitted, rows, cells, looks, checks, reviewers, informative)
+    label = np.where(np.isnan(rows.reviews.value), today, rows.reviews.value)
+    suggested, low, high = truth.summary_of(rows, today)
+    (p_wrong, error), (p_label_wrong, label_error), (p_suggested_wrong, remaining_error) = (
+        truth.against(each, rows.given) for each in (today, label, suggested)
+    )
+    # The cells end with the scale, so they can't tell a label at its end from a decision beyond.
+    beyond = (suggested < scale.low) | (suggested > scale.high)
+    p_wrong = np.where(
+        beyond & scale.differs(suggested, today), np.maximum(p_wrong, 1 - p_suggested_wrong), p_wrong
+    )
 
-    def of_rows(by_cell: Floats) -> Floats:
-        values = by_cell[cells.of_row].astype(float)
-        return np.where(np.isnan(values), rows.given, values)
-
-    def of_all(values: Floats) -> Floats:
-        every = np.full(len(audited), np.nan)
+    def of_all(values: Floats, missing: float = np.nan) -> Floats:
+        every = np.full(len(audited), missing)
         every[audited] = values
         return every
 
-    p_wrong = of_rows(summary.p_wrong)
-    today, in_bulk = given.value[audited], rows.reviews.verdict == Verdict.BULK
-    decision_wrong = _decision_wrong(model.grid, summary, cells, rows, in_bulk)
-    rewritten = in_bulk & (today != rows.given)
-    today_wrong = np.where(rewritten, decision_wrong, p_wrong)
-    suggested = np.where(verified | rewritten, rows.reviews.value, of_rows(summary.suggested))
-    left = errors_left(coarse, rows, fits, p_wrong, float(decision_wrong.sum()), informative)
-    low, high = _after_review(of_rows(summary.low), of_rows(summary.high), rows.reviews, scale)
-    lowest, looks_low, median, looks_high, highest = summary.looks
+    cumulative = looks.cumsum(1)
+    ends = np.array([model.grid.truth.values[quantile_cell(cumulative, level)] for level in LOOKS_LEVELS])
     typical = np.unique(cells.bin[cells.doubts[cells.bin] == 0])
-    cell_of_row = np.zeros(len(audited), np.int32)
-    cell_of_row[audited] = cells.of_row
+    coarse = Belief.of(fitted.model, fitted.fits, fitted.cells, 0)
+    undecided_gain = value_of_knowing(fitted, best_labels(fitted.model.grid, coarse, len(opinions)))
     return Scores(
-        p_wrong=of_all(np.where(verified, scale.differs(rows.reviews.value, today), today_wrong)),
-        low=of_all(np.minimum(low, suggested)),
-        high=of_all(np.maximum(high, suggested)),
+        p_wrong=of_all(p_wrong),
+        p_label_wrong=of_all(p_label_wrong),
+        p_suggested_wrong=of_all(p_suggested_wrong),
+        expected_error=of_all(error),
+        label_error=of_all(label_error),
+        remaining_error=of_all(remaining_error),
         suggested=of_all(suggested),
-        p_suggested_wrong=of_all(np.where(verified, 0, of_rows(summary.p_suggested_wrong))),
-        looks_low=of_all(of_rows(scale.snap(looks_low)[cells.bin])),
-        looks_high=of_all(of_rows(scale.snap(looks_high)[cells.bin])),
-        expected_error=of_all(of_rows(summary.expected_error)),
-        remaining_error=of_all(of_rows(summary.remaining_error)),
+        low=of_all(low),
+        high=of_all(high),
+        looks_low=of_all(scale.snap(ends[1])[cells.bin][cells.of_row]),
+        looks_high=of_all(scale.snap(ends[3])[cells.bin][cells.of_row]),
+        information=of_all(expected_information(fitted)[fitted.cells.of_row]),
+        unusual=of_all(rows.unusual, 0) > 0,
         given=given.value,
         lottery=evidence.lottery,
-        noise=_noise(model, fits, int(verified.sum())),
-        left=left,
+        noise=Noise.of(fitted, len(opinions), undecided_gain),
+        reviewers=reviewers,
+        left=errors_left(fitted, rows, checks, p_label_wrong)
+        if informative
+        else errors_left_by_checks_alone(rows.reviews, checks),
         skill=skill,
         informative=informative,
         truth_values=model.grid.truth.values,
-        cell_of_row=cell_of_row,
-        cell_distributions=summary.distributions,
-        calibration=np.array([cells.centres, lowest, median, highest])[:, typical],
+        cell_of_row=of_all(truth.cell_of_row, 0).astype(np.int32),
+        cell_distributions=truth.posterior.whole(model.grid.truth.index(truth.given)),
+        calibration=np.vstack([scale.at_position(cells.centres), ends[::2]])[:, typical],
     )
 
 
-def _skill(labels: Floats, centres: Floats) -> tuple[float, bool]:
+def _skill(rows: Rows, scale: Scale) -> tuple[float, bool]:
+    labels = np.clip(np.where(rows.reviews.verified, rows.reviews.value, rows.given), scale.low, scale.high)
+    labels, centres = scale.position(labels[~rows.stray]), rows.centre[~rows.stray]
     if labels.std() == 0 or centres.std() == 0:
         return 0.0, False
     skill = float(np.corrcoef(labels, centres)[0, 1])
     return skill, bool(skill >= max(LEAST_SKILL, 3 / np.sqrt(len(labels))))
 
 
-def _decision_wrong(grid: Grid, summary: Summary, cells: Binned, rows: Rows, which: Bools) -> Floats:
-    """The probability that each of these rows' decided label is wrong; 0 for the other rows."""
-    shape = (len(cells.count), len(grid.truth))
-    pairs = np.ravel_multi_index((cells.of_row[which], grid.truth.index(rows.reviews.value[which])), shape)
-    pairs, pair_of_row = np.unique(pairs, return_inverse=True)
-    cell, label = np.unravel_index(pairs, shape)
-    wrong, chances = 1 - grid.within_tolerance(grid.truth.values), np.zeros(len(which))
-    chances[which] = np.einsum("ct,ct->c", summary.distributions[cell], wrong[label])[pair_of_row]
-    return np.clip(chances, 0, 1)
-
-
-def _after_review(low: Floats, high: Floats, reviews: Reviews, scale: Scale) -> tuple[Floats, Floats]:
-    """A set label is the truth; an accepted or kept one holds it to within the tolerance."""
-    reach = np.where(reviews.verdict == Verdict.SET, 0, max(scale.tolerance - scale.step, 0))
-    lowest, highest = np.round(reviews.value - reach, 10), np.round(reviews.value + reach, 10)
-    lowest, highest = np.where(reach, [lowest, highest], reviews.value)
-    return (
-        np.where(reviews.verified, np.clip(low, lowest, reviews.value), low),
-        np.where(reviews.verified, np.clip(high, reviews.value, highest), high),
-    )
-
-
-def _noise(model: Model, fits: list[Fit], verified: int) -> Noise:
-    weights = np.array([fit.weight for fit in fits])
-    thetas = np.array([fit.theta for fit in fits])
-    exact, near, unrelated = shares(thetas)
-    of_misses = weights * near / (weights @ near)
-    return Noise(
-        exact=float(weights @ exact),
-        near=float(weights @ near),
-        unrelated=float(weights @ unrelated),
-        miss_size=float(of_misses @ [model.miss_size(theta) for theta in thetas]),
-        bias=float(of_misses @ thetas[:, BIAS] * model.residual),
-        verified=verified,
-    )
+def _looks(model: Model, fitted: Fitted, cells: Binned) -> Floats:
+    """The true label from the evidence alone: (evidence bins, truth)."""
+    fits = [fit for fit in fitted.fits if fit.weight >= PLAUSIBLE]
+    each = [model.appearance(fit.theta, cells.centres, cells.doubts) for fit in fits]
+    return np.average(each, 0, [fit.weight for fit in fits])

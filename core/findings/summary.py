@@ -1,84 +1,61 @@
-"""From fitted hypotheses to what is said of each cell of rows: chances, an interval and a suggestion."""
+"""What is said of a true label, given a belief about it: an interval and a suggestion."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from core.dataset.scale import Scale
-from core.findings.fit import Fit
-from core.findings.model import Model
-from core.findings.observations import Binned
-from core.findings.posterior import Posterior, quantile_cell, shortest_interval
-from core.support.arrays import Floats, Ints
+from core.findings.belief import Belief
+from core.findings.noise.grid import Grid
+from core.findings.noise.posterior import quantile_cell, shortest_interval
+from core.support.arrays import Bools, Floats, Ints
 
-PLAUSIBLE = 0.03
-"""A change is suggested only if it helps under every hypothesis that has at least this weight."""
 CLEAR_GAIN = 0.3
-"""The share of a label's expected error that a change must remove. It shrinks as labels are verified."""
-SCEPTICISM = 1.5
-"""It must also help if unrelated labels are this many standard errors rarer."""
-LOOKS_LEVELS = (0.05, 0.1, 0.5, 0.9, 0.95)
+"""The share of a label's expected error that a change must remove. It shrinks as opinions come in."""
+GAIN_TO_OVERRULE = 0.05
+"""The same, for a label that a person chose."""
 
 
-@dataclass(frozen=True)
-class Summary:
-    """One entry per cell. Where `suggested`, `low` or `high` is NaN, it is the given label itself."""
-
-    p_wrong: Floats
+class Summary(NamedTuple):
+    suggested: Floats
     low: Floats
     high: Floats
-    suggested: Floats
-    p_suggested_wrong: Floats
-    expected_error: Floats
-    remaining_error: Floats
-    distributions: Floats
-    looks: Floats
-    """(levels, evidence bins): the true label at LOOKS_LEVELS, from the evidence alone."""
 
 
-def summarise(
-    model: Model, fits: list[Fit], cells: Binned, scale: Scale, n_verified: int, may_suggest: bool
-) -> Summary:
-    grid, truths = model.grid, model.grid.truth.values
-    plausible = [fit for fit in fits if fit.weight >= PLAUSIBLE]
-    posteriors = [Posterior.of(model, fit.theta, cells) for fit in plausible]
-    posterior = Posterior.average(posteriors, [fit.weight for fit in plausible])
-    label = grid.given.values[cells.given]
-    own_cell = grid.truth.index(label)
-    distributions = posterior.whole(own_cell)
-    cumulative = distributions.cumsum(1)
+def best_labels(grid: Grid, belief: Belief, n_opinions: int) -> Floats:
+    """The median of the true label where it is clearly better than the given label, and otherwise that."""
+    given, own_cell = belief.given, grid.truth.index(belief.given)
+    median = quantile_cell(belief.likely.whole(own_cell).cumsum(1), 0.5)
+    candidate = grid.scale.snap(grid.truth.values[median])
+    before, after = (belief.sceptical.expected_error(grid, given, each) for each in (given, candidate))
+    moves = (median != own_cell) | grid.scale.is_stray(given)
+    return np.where(moves & (after < (1 - CLEAR_GAIN / (1 + n_opinions / 5)) * before), candidate, given)
 
-    median = quantile_cell(cumulative, 0.5)
-    candidate = scale.snap(truths[median])
-    helps = (median != own_cell) & may_suggest
-    clear_gain = CLEAR_GAIN / (1 + n_verified / 5)
-    sceptic = Posterior.of(model, plausible[0].with_fewer_unrelated(SCEPTICISM), cells)
-    for each in (*posteriors, sceptic):
-        before = each.expected_error(grid, label, label)
-        helps &= each.expected_error(grid, label, candidate) < (1 - clear_gain) * before
-    best = np.where(helps, candidate, label)
-    near_best = grid.within_tolerance(truths).astype(np.float32)[grid.truth.index(best)]
 
-    def interval_end(truth_cell: Ints, side: int) -> Floats:
-        values = truths[truth_cell]
-        if grid.resolution:  # The cell's whole width was counted.
-            values = np.clip(values + side * grid.truth.widths[truth_cell] / 2, scale.low, scale.high)
-        if scale.codes and grid.resolution:  # The truth lies between the codes.
+def best_after_decisions(grid: Grid, belief: Belief, best: Floats, decided: Floats, open_: Bools) -> Floats:
+    """A decided label stands, unless it is `open_` to doubt and the combination is better."""
+    on_scale = np.clip(decided, grid.scale.low, grid.scale.high)
+    before, after = (belief.likely.expected_error(grid, belief.given, each) for each in (on_scale, best))
+    overruled = open_ & (after < (1 - GAIN_TO_OVERRULE) * before) & ~grid.scale.is_stray(decided)
+    return np.where(np.isnan(decided) | overruled, best, decided)
+
+
+def summarise(grid: Grid, belief: Belief, suggested: Floats, between_codes: bool) -> Summary:
+    """With `between_codes` the truth is a mean of judgements, so an interval spans its end codes' cells."""
+    scale, truths, own_cell = grid.scale, grid.truth.values, grid.truth.index(belief.given)
+    best_cell = grid.truth.index(suggested)
+
+    def end(cell: Ints, side: int) -> Floats:
+        values = truths[cell]
+        if grid.resolution or between_codes:  # The cell's whole width was counted.
+            values = np.clip(values + side * grid.truth.widths[cell] / 2, scale.low, scale.high)
+        if scale.codes and (grid.resolution or between_codes):
             values = np.round(values, 2 - int(np.log10(scale.high - scale.low) // 1))
         else:
             values = scale.snap(values)
-        return np.where(truth_cell == own_cell, np.nan, values)
+        if between_codes:
+            return values
+        values = np.where((cell == own_cell) & ~scale.is_stray(belief.given), belief.given, values)
+        return np.where((low == high) & (cell == best_cell), suggested, values)
 
-    low, high = shortest_interval(cumulative)
-    looks = posterior.looks.cumsum(1)
-    return Summary(
-        p_wrong=np.clip(posterior.p_wrong(grid, cells.given), 0, 1),
-        low=interval_end(low, -1),
-        high=interval_end(high, 1),
-        suggested=np.where(helps, candidate, np.nan),
-        p_suggested_wrong=np.clip(1 - np.einsum("ct,ct->c", distributions, near_best), 0, 1),
-        expected_error=posterior.expected_error(grid, label, label),
-        remaining_error=posterior.expected_error(grid, label, best),
-        distributions=distributions,
-        looks=np.array([truths[quantile_cell(looks, level)] for level in LOOKS_LEVELS]),
-    )
+    low, high = shortest_interval(belief.cautious.whole(own_cell).cumsum(1))
+    return Summary(suggested, end(low, -1), end(high, 1))

@@ -1,21 +1,11 @@
-"""The findings in plain words, and the advice that follows from them."""
-
-from dataclasses import dataclass
-from typing import Literal
+"""The findings in plain words."""
 
 import numpy as np
 
 from core.dataset.scale import Scale
 from core.findings.estimate import ENOUGH_CHECKS, ErrorsLeft
-from core.findings.inputs import Reviews, Verdict
-from core.findings.queue import WORTH_A_LOOK, best_hit_rate
-from core.findings.scores import Noise, Scores
-
-
-@dataclass(frozen=True)
-class Advice:
-    step: Literal["review", "check", "retrain", "stop"]
-    text: str
+from core.findings.learned import FEWEST_OPINIONS, Noise, Reviewers
+from core.findings.scores import Scores
 
 
 def reason(scores: Scores, row: int, scale: Scale) -> str:
@@ -36,9 +26,27 @@ def noise_summary(noise: Noise, scale: Scale) -> str:
     if noise.near > 0.1 and abs(noise.bias) > scale.tolerance / 4:
         direction = "high" if noise.bias > 0 else "low"
         text += f" Near misses run about {_short(abs(noise.bias))}{unit} too {direction}."
-    if noise.verified < ENOUGH_CHECKS:
+    if noise.opinions < ENOUGH_CHECKS:
         text += " This is a first guess: a few dozen reviews will settle it."
     return text
+
+
+def reviewer_summaries(reviewers: Reviewers, scale: Scale) -> list[str]:
+    """A sentence on each person who has given enough opinions to tell."""
+    unit, sentences = " steps" if scale.words else "", []
+    for each in np.flatnonzero(reviewers.opinions >= FEWEST_OPINIONS):
+        scatter, bias = reviewers.scatter[each], reviewers.bias[each]
+        if reviewers.p_exact[each] > 0.5:
+            how = "look exact"
+        else:
+            how = f"scatter by about ±{_short(scatter)}{unit}"
+            if abs(bias) > scatter / 3:
+                how += f" and run about {_short(abs(bias))}{unit} {'high' if bias > 0 else 'low'}"
+            how += ", so each is weighed with the label and the image"
+        sentences.append(f"The {reviewers.opinions[each]:,} answers by {reviewers.names[each]} {how}.")
+        if reviewers.p_careful[each] < 0.2:
+            sentences[-1] += " Some seem to have been given without a close look."
+    return sentences
 
 
 def left_summary(left: ErrorsLeft) -> str:
@@ -48,44 +56,18 @@ def left_summary(left: ErrorsLeft) -> str:
     interval = f"90% interval {left.low:,.0f} to {left.high:,.0f}"
     labels = "label is" if round(left.estimate) == 1 else "labels are"
     text = f"About {left.estimate:,.0f} wrong {labels} left ({interval})."
-    if left.settled:
-        return f"{text} Of {left.random_checks} random checks, {left.wrong_in_checks} found a wrong label."
-    return (
-        f"{text} The interval is wide because it rests on {left.random_checks} of the {ENOUGH_CHECKS} "
-        "random checks that it needs."
-    )
+    if not (left.settled or left.outranked):
+        return f"{text} This has had {left.random_checks} of the {ENOUGH_CHECKS} random checks that it needs."
+    text += f" Of {left.random_checks} random checks, {left.wrong_in_checks} differed from the given label"
+    if left.outranked:
+        return f"{text}. The model can't explain so many, so this count follows the checks."
+    if left.wrong_in_checks and (own := min(round(left.by_reviewer_in_checks), left.wrong_in_checks)):
+        return f"{text}; the reviewer's own scatter explains about {own}."
+    return f"{text}."
 
 
-def advice(scores: Scores, reviews: Reviews, verified_since_round: int) -> Advice:
-    """The one next step."""
-    undecided = (reviews.verdict == Verdict.NONE) & np.isfinite(scores.p_wrong)
-    waiting = scores.p_wrong[undecided]
-    if not len(waiting):
-        return Advice("stop", "Every image has a decision. Export your corrected labels.")
-    if not scores.informative:
-        return Advice(
-            "check",
-            "These images hardly predict their labels, so nothing is flagged. Check that the right columns "
-            "were read, or try a higher effort. Random checks can still measure the share of wrong labels.",
-        )
-    hit_rate = best_hit_rate(waiting)
-    if verified_since_round >= max(50, 0.02 * len(waiting)):
-        return Advice(
-            "retrain",
-            f"Start the next round, so that it learns from your {verified_since_round:,} new decisions.",
-        )
-    if hit_rate >= WORTH_A_LOOK:
-        text = f"Go on reviewing: about {hit_rate:.0%} of the likeliest suspects left should be wrong."
-        return Advice("review", text)
-    if not scores.left.settled:
-        missing = ENOUGH_CHECKS - scores.left.random_checks
-        return Advice(
-            "check",
-            f"Few clear suspects remain. Go on for {missing} more random checks, which the queue mixes in, "
-            "to learn how many wrong labels the model can't see.",
-        )
-    text = f"You can stop: only about {hit_rate:.0%} of the likeliest suspects left should be wrong."
-    return Advice("stop", text)
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or f'{noun}s'}"
 
 
 def _short(size: float) -> str:

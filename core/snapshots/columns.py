@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from core.evidence.result import unusual_reasons
 from core.snapshots.snapshot import AuditIds, Snapshot
 from core.support.arrays import Floats, Ints
 from core.workspace.store.table import in_file_order
@@ -37,6 +38,7 @@ def as_text(snapshot: Snapshot, audit_ids: Ints) -> tuple[pd.DataFrame, pd.DataF
         "audit_p_wrong": rows["p_wrong"].to_numpy(),
         "audit_flagged": rows["flagged"].to_numpy(),
         "audit_decision": rows["action"].array,
+        "audit_unusual": unusual_reasons(snapshot.result.unusual_codes[audit_ids]),
         "audit_problem": _problems(rows),
     }
     return snapshot.table.iloc[audit_ids].reset_index(drop=True), pd.DataFrame(audit)

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 
 from core.dataset.dataset import Dataset
 from core.dataset.scale import Scale
-from core.errors import AuditError
+from core.errors import AuditError, Question
 from core.findings.inputs import Reviews, Verdict
+from core.snapshots.opinions import opinions_of
 from core.workspace.records import ACTIONS, Decision
 from core.workspace.store.log import Entry
 
@@ -22,21 +23,28 @@ _NOTHING_SAVED = "No decision was saved."
 
 
 def decisions_of_table(table: pd.DataFrame) -> list[Decision]:
-    """The decisions in the columns audit_id, action and (optionally) value. Blank lines are passed over."""
+    """The decisions in the columns audit_id, action and (optionally) value. Blank lines are passed over.
+
+    In a sheet from the queue, `audit_suggested` is what she saw, whatever has been suggested since.
+    """
     table = table.rename(columns=lambda name: str(name).strip().lower())
     table = table.loc[:, ~table.columns.duplicated(keep="last")]
     if not {"audit_id", "action"} <= set(table.columns):
         found = ", ".join(table.columns[:8])
         raise AuditError(f"Decisions need the columns audit_id,action,value, but found: {found}.")
-    cells = table.reindex(columns=["audit_id", "action", "value"]).astype("string").fillna("")
+    cells = (
+        table.reindex(columns=["audit_id", "action", "value", "audit_suggested"]).astype("string").fillna("")
+    )
     decisions = []
-    for audit_id, action, value in zip(*(cells[name].str.strip().tolist() for name in cells), strict=True):
+    for audit_id, action, value, shown in zip(
+        *(cells[name].str.strip().tolist() for name in cells), strict=True
+    ):
         if not action and not value:
             continue
         number = audit_id.removesuffix(".0")
         if not number.isdecimal() or len(number) > 18:
             raise AuditError(f"{audit_id!r} is not an audit_id. Take ids from the queue. {_NOTHING_SAVED}")
-        decisions.append(Decision(int(number), action.lower(), value or None))
+        decisions.append(Decision(int(number), action.lower(), value or None, shown or None))
     return decisions
 
 
@@ -51,12 +59,20 @@ def checked(decisions: Sequence[Decision], dataset: Dataset, offered: Mapping[in
             )
     rows = dataset.rows[["given", "value"]].iloc[[decision.audit_id for decision in decisions]]
     as_text = cache(lambda label: _as_text(label, dataset.scale))
+    is_stray = cache(lambda label: dataset.scale.is_stray(dataset.scale.parse(label)))
     entries = []
     for decision, given, value in zip(decisions, rows["given"].tolist(), rows["value"].tolist(), strict=True):
         try:
             entries.append(_entry(decision, given, value, offered.get(decision.audit_id), as_text))
         except AuditError as error:
             raise AuditError(f"audit_id {decision.audit_id}: {error} {_NOTHING_SAVED}") from None
+        label = entries[-1].label
+        if label not in ("", given, decision.given) and not decision.confirmed and is_stray(label):
+            raise Question(
+                f"audit_id {decision.audit_id}: {label} is far outside the scale, which runs "
+                f"{dataset.scale.describe()}. {_NOTHING_SAVED} Correct it, or confirm that you mean it.",
+                "confirm",
+            )
     return entries
 
 
@@ -66,11 +82,15 @@ def _entry(
     def text(label: str | float) -> str:
         return given if label in (given, value) and not math.isnan(value) else as_text(label)
 
-    shown = "" if pd.isna(decision.shown) or decision.shown == "" else text(decision.shown)
+    # A row that is set aside shows its own unusable label as the suggestion.
+    unshown = (
+        pd.isna(decision.shown) or decision.shown == "" or (decision.shown == given and math.isnan(value))
+    )
+    shown = "" if unshown or decision.shown is None else text(decision.shown)
     match decision.action:
-        case "set" if decision.value is None:
-            raise AuditError("set needs a value.")
-        case "set" | "accept" if decision.value is not None:
+        case "set" | "rate" if decision.value is None:
+            raise AuditError(f"{decision.action} needs a value.")
+        case "set" | "rate" | "accept" if decision.value is not None:
             label = text(decision.value)
         case "accept" if shown or offered:
             label = shown or offered or ""
@@ -84,7 +104,7 @@ def _entry(
             label = ""
         case _:
             raise AuditError(f"{decision.action!r} is not an action. Use one of: {', '.join(ACTIONS)}.")
-    shown = label if decision.action == "accept" else shown or offered or ""
+    shown = {"accept": label, "rate": ""}.get(decision.action, shown or offered or "")
     audit_id, seen = int(decision.audit_id), given if decision.given is None else decision.given
     label = seen if decision.action == "reject" else label
     return Entry(audit_id, decision.action, label, seen, shown, decision.client_id, decision.seen_revision)
@@ -106,7 +126,7 @@ class Decided:
     """The standing decisions, applied to the data set."""
 
     table: pd.DataFrame
-    """By audit id, oldest first: the log's columns, and `conflict`."""
+    """By audit id, oldest first: each image's last decision, or else its last rating, and `conflict`."""
     reviews: Reviews
     original: NDArray[np.floating]
     """Each image's given value; where the file has since taken a decided label, the value before that."""
@@ -130,7 +150,9 @@ def applied(standing: pd.DataFrame, dataset: Dataset) -> Decided:
 
     If the file now says what the decision said (a clean export replaced it, say), the two agree.
     """
-    table = standing.set_index("audit_id")
+    is_rating = standing["action"] == "rate"
+    undecided = ~standing["audit_id"].isin(standing["audit_id"][~is_rating])
+    table = standing[~is_rating | undecided].drop_duplicates("audit_id", keep="last").set_index("audit_id")
     rows = dataset.rows[["given", "value", "position"]].iloc[table.index]
     given_text, given = rows["given"].array, rows["value"].to_numpy()
 
@@ -148,19 +170,30 @@ def applied(standing: pd.DataFrame, dataset: Dataset) -> Decided:
     kept = labelled & (table["label"] == table["given"]).to_numpy()
     off_the_scale = labelled & ~kept & np.isnan(decided)
     conflict = ((edited & ~same(decided)) | off_the_scale) & (rows["position"].to_numpy() >= 0)
-    conflict &= (table["action"] != "exclude").to_numpy()  # An exclusion is about the image, not its label.
+    conflict &= ~table["action"].isin(("exclude", "rate")).to_numpy()  # These are about the image alone.
     value = np.where(labelled & ~kept & ~conflict, decided, given)
 
     verdict = table["action"].map(_VERDICTS).to_numpy(dtype=np.int8, copy=True)
     verdict[labelled & table["bulk"].to_numpy()] = Verdict.BULK
     verdict[conflict | (labelled & np.isnan(value))] = Verdict.NONE
-    reviews = Reviews.none(len(dataset.rows))
-    reviews.verdict[table.index] = verdict
-    reviews.value[table.index] = np.where(labelled & ~conflict, value, np.nan)
+    n_rows = len(dataset.rows)
+    verdicts, values = np.zeros(n_rows, np.int8), np.full(n_rows, np.nan)
+    verdicts[table.index], values[table.index] = verdict, np.where(labelled & ~conflict, value, np.nan)
+    void = table.index[conflict | (table["action"] == "exclude").to_numpy()]
+    looks = _with_values(standing[~standing["bulk"] & ~standing["audit_id"].isin(void)], dataset)
+    reviews = Reviews(verdicts, values, *opinions_of(looks, n_rows, dataset.scale))
     original = dataset.rows["value"].to_numpy(copy=True)
     taken_over = labelled & edited & ~conflict & np.isfinite(decided_on)
     original[table.index[taken_over]] = decided_on[taken_over]
     return Decided(table.assign(conflict=conflict), reviews, original)
+
+
+def _with_values(entries: pd.DataFrame, dataset: Dataset) -> pd.DataFrame:
+    """With each entry's `verdict` and `value`. A label spelt as in her file has that one's value."""
+    rows = dataset.rows[["given", "value"]].iloc[entries["audit_id"]]
+    as_given = entries["label"].array == rows["given"].array
+    values = np.where(as_given, rows["value"], _parsed(entries["label"], dataset.scale))
+    return entries.assign(verdict=entries["action"].map(_VERDICTS).astype(np.int8), value=values)
 
 
 def _parsed(texts: Iterable[str], scale: Scale) -> NDArray[np.float64]:

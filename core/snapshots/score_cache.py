@@ -24,10 +24,11 @@ class ScoreCache:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
-    def key(self, table_version: str, round_name: str, decided: Decided) -> str:
-        digest = hashlib.sha256(f"{_scoring_code()}|{table_version}|{round_name}".encode())
-        for part in (decided.reviews.verdict, decided.reviews.value, decided.original):
-            digest.update(part.data)
+    def key(self, context: str, decided: Decided) -> str:
+        """`context` names the table, the round and the options."""
+        digest = hashlib.sha256(f"{_scoring_code()}|{context}".encode())
+        for part in (*_flattened(decided.reviews).values(), decided.original):
+            digest.update(np.ascontiguousarray(part).tobytes())
         return digest.hexdigest()[:32]
 
     def get(self, key: str) -> Scores | None:
@@ -54,7 +55,7 @@ class ScoreCache:
 def _scoring_code() -> list[tuple[str, int]]:
     """Changes with an upgrade, after which cached scores would be those of another method."""
     return sorted(
-        (file.name, file.stat().st_mtime_ns) for file in Path(findings.__file__).parent.glob("*.py")
+        (file.name, file.stat().st_mtime_ns) for file in Path(findings.__file__).parent.rglob("*.py")
     )
 
 

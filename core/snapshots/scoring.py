@@ -10,6 +10,7 @@ from core.findings.scores import score
 from core.snapshots.decisions import applied
 from core.snapshots.score_cache import ScoreCache
 from core.snapshots.snapshot import Snapshot
+from core.workspace.store.label_columns import was_current_column
 from core.workspace.store.rounds import StoredRound
 from core.workspace.workspace import Imported, Workspace
 
@@ -54,6 +55,12 @@ class Snapshots:
         self._past = [snapshot, *self._past][:_PAST_ROUNDS_KEPT]
         return snapshot
 
+    def at(self, revision: int) -> Snapshot:
+        """The latest round with the decisions up to `revision`."""
+        return self._build(
+            self._workspace.imported(), self._workspace.rounds.get(None), revision, to_disk=True
+        )
+
     def _now(self) -> tuple[Imported, StoredRound, int]:
         # In this order, the table has every row that the round or a decision speaks of.
         stored, revision = self._workspace.rounds.get(None), self._workspace.log.revision()
@@ -76,15 +83,24 @@ class Snapshots:
             return last
 
     def _build(self, imported: Imported, stored: StoredRound, revision: int, to_disk: bool) -> Snapshot:
-        dataset, rows = imported.dataset, imported.dataset.rows
+        dataset, rows, source = imported.dataset, imported.dataset.rows, imported.origin.source
+        with self._workspace.database.reading() as connection:
+            if not was_current_column(connection, stored.finished.timestamp()):
+                raise AuditError(f"Round {stored.number} was about another label column.", remedy="run")
         result = self._workspace.rounds.result(stored, len(rows), dataset.scale)
         decided = applied(self._workspace.log.standing(revision), dataset)
-        key = self._cache.key(imported.version, stored.folder.name, decided)
+        key = self._cache.key(f"{imported.version}|{stored.folder.name}|{source.labelled_by}", decided)
         scores = self._cache.get(key)
         if scores is None:
             values = rows["value"].where(dataset.usable).to_numpy()
-            given = Given(values, rows["label_sd"].to_numpy(), decided.original)
-            scores = score(result.evidence, given, decided.reviews, dataset.scale)
+            given = Given(values, rows["label_sd"].to_numpy(), decided.original, source.labelled_by)
+            unusual, supplied = result.unusual_codes >= 0, source.embeddings is not None
+            scores = score(
+                replace(result.evidence, unusual=unusual, supplied=supplied),
+                given,
+                decided.reviews,
+                dataset.scale,
+            )
             if to_disk:
                 self._cache.put(key, scores)
         return Snapshot(dataset, imported.version, stored, result, decided, revision, scores, revision)

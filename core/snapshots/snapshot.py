@@ -12,7 +12,7 @@ from core.dataset.dataset import Dataset, Votes
 from core.dataset.scale import Scale
 from core.dataset.source import Source
 from core.evidence.result import RoundResult
-from core.findings import wording
+from core.findings.advice import Advice, advice
 from core.findings.inputs import Verdict
 from core.findings.queue import next_reviews
 from core.findings.scores import Scores
@@ -71,10 +71,11 @@ class Snapshot:
         Beside the columns of `Dataset.rows`: `audit_id`; `action` (empty if none), `decided` (its label, as
         text), `entry` and `batch` (its place in the log, or 0), `bulk`, `verified`; `label` (after decisions)
         and `changed`; `conflict` (the label file changed under the decision) and `decided_on` (the given
-        label at the time); `undecided` (no decision, or one in conflict); `p_wrong`, `low`, `high`,
+        label at the time); `undecided` (no decision, only a rating, or one in conflict); `opinions` (how
+        many people have one) and `clash` (two disagree, and a third is wanted); `p_wrong`, `low`, `high`,
         `suggested`, `flagged` (probably wrong) and `suspect` (worth a look).
         """
-        decided, scores = self._decided, self.scores
+        decided, reviews, scores = self._decided, self._decided.reviews, self.scores
         return self.dataset.rows.assign(
             audit_id=np.arange(len(self._given)),
             problem=self._problems,
@@ -83,11 +84,13 @@ class Snapshot:
             batch=decided.column("batch", 0),
             decided=decided.text_column("label"),
             bulk=decided.column("bulk", False),
-            verified=self._decided.reviews.verified,
+            verified=reviews.verified,
             label=self._labels,
             changed=self._changed,
             conflict=decided.column("conflict", False),
-            undecided=(decided.column("entry", 0) == 0) | decided.column("conflict", False),
+            undecided=np.isin(reviews.verdict, (Verdict.NONE, Verdict.RATE)),
+            opinions=np.bincount(reviews.opinions.row, minlength=len(self._given)),
+            clash=reviews.clash,
             decided_on=decided.text_column("given"),
             p_wrong=scores.p_wrong,
             low=scores.low,
@@ -109,7 +112,8 @@ class Snapshot:
             set_aside=int(((problems != "") & (problems != NOT_YET_AUDITED)).sum()),
             flagged=int((self.scores.flagged & (verdict == Verdict.NONE)).sum()),
             suspects=int((self.scores.suspect & (verdict == Verdict.NONE)).sum()),
-            reviewed=int((~table["bulk"] & ~table["conflict"] & present[table.index]).sum()),
+            reviewed=int((self._decided.reviews.looked_at & present).sum()),
+            rated=counts[Verdict.RATE],
             verified=int((self._decided.reviews.verified & present).sum()),
             changed=int((self._changed & present).sum()),
             bulk=counts[Verdict.BULK],
@@ -122,25 +126,25 @@ class Snapshot:
         )
 
     @property
-    def advice(self) -> wording.Advice:
-        """The one next step: review, check, retrain or stop."""
-        return wording.advice(self.scores, self._decided.reviews, self.overview.decisions_since_round)
+    def advice(self) -> Advice:
+        """The one next step: review, check, retrain, suggest or stop."""
+        return advice(self.scores, self._decided.reviews, self.overview.decisions_since_round)
 
-    def next_reviews(self, n: int, on_screen: AuditIds = ()) -> tuple[Ints, Bools]:
-        """The audit ids to review next, and which of them are random checks. Conflicts come first.
+    def next_reviews(self, n: int, on_screen: AuditIds = ()) -> tuple[Ints, Ints]:
+        """The audit ids to review next, and each one's `Purpose`: 0 unless it must be rated blind.
 
-        Images `on_screen` count as looked at: they are on someone's screen, and their decisions will follow.
+        Conflicts come first. Images `on_screen` count as looked at, since their answers will follow.
         """
-        verdict = self._decided.reviews.verdict.copy()
-        taken = np.asarray(on_screen, dtype=int)
-        verdict[taken[verdict[taken] == Verdict.NONE]] = Verdict.UNSURE
-        audit_ids, is_check = next_reviews(self.scores, replace(self._decided.reviews, verdict=verdict), n)
-        conflicts = self._decided.table.index[self._decided.table["conflict"]].to_numpy()
-        waiting = (verdict[conflicts] == Verdict.NONE) & np.isfinite(self.scores.p_wrong[conflicts])
-        first = conflicts[waiting]
+        reviews, table = self._decided.reviews, self._decided.table
+        verdict, clash, taken = reviews.verdict.copy(), reviews.clash.copy(), np.asarray(on_screen, dtype=int)
+        verdict[taken[verdict[taken] == Verdict.NONE]], clash[taken] = Verdict.UNSURE, False
+        audit_ids, purposes = next_reviews(
+            self.scores, replace(reviews, verdict=verdict, clash=clash), self.scale, n
+        )
+        conflicts = table.index[table["conflict"]].to_numpy()
+        first = conflicts[(verdict[conflicts] == Verdict.NONE) & np.isfinite(self.scores.p_wrong[conflicts])]
         rest = ~np.isin(audit_ids, first)
-        checks = np.append(np.zeros(len(first), bool), is_check[rest])
-        return np.append(first, audit_ids[rest])[:n], checks[:n]
+        return np.append(first, audit_ids[rest])[:n], np.append(np.zeros(len(first), int), purposes[rest])[:n]
 
     def image_path(self, audit_id: int) -> Path | None:
         return image_path(self.dataset, audit_id)

@@ -5,7 +5,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal, get_args
 
-Action = Literal["accept", "reject", "set", "exclude", "unsure"]
+Action = Literal["accept", "reject", "set", "exclude", "unsure", "rate"]
 ACTIONS: tuple[Action, ...] = get_args(Action)
 
 
@@ -19,7 +19,8 @@ class Decision:
     audit_id: int
     action: Action
     value: str | float | None = None
-    """For set, the new label. For accept, the suggestion on screen; by default the one `queue` last gave."""
+    """For set, the new label; for rate, her own estimate. For accept, the suggestion on screen; by
+    default the one `queue` last gave."""
     shown: str | float | None = None
     """The suggestion that was on screen, for the record."""
     client_id: str | None = None
@@ -28,6 +29,9 @@ class Decision:
     """The log's revision when the image was put on screen, to notice what others decided since."""
     given: str | None = None
     """The given label that was on screen. If the file has changed since, the decision is a conflict."""
+
+    confirmed: bool = False
+    """She does mean a value that lies further outside the scale than the scale is long."""
 
     @property
     def needs_offer(self) -> bool:
@@ -119,6 +123,8 @@ class Overview:
     reviewed: int
     """RowFeatures at by a person, whatever she decided."""
     verified: int
+    rated: int
+    """Rated blind, with no decision."""
     changed: int
     """Labels that now differ from the given one, bulk included."""
     bulk: int

@@ -1,4 +1,5 @@
 import io
+import json
 import os
 import subprocess
 import sys
@@ -11,7 +12,18 @@ from tests.toy import Toy
 
 AUDIT_COLUMNS = [
     f"audit_{name}"
-    for name in ("id", "label", "suggested", "low", "high", "p_wrong", "flagged", "decision", "problem")
+    for name in (
+        "id",
+        "label",
+        "suggested",
+        "low",
+        "high",
+        "p_wrong",
+        "flagged",
+        "decision",
+        "unusual",
+        "problem",
+    )
 ]
 
 
@@ -21,7 +33,7 @@ def test_the_whole_loop(cli, toy):
     assert (first.code, first.out) == (0, "") and "Training" in first.err
 
     queue = cli("queue -w new -n 8").table
-    assert list(queue.columns) == ["path", "age", "site", *AUDIT_COLUMNS] and len(queue) == 8
+    assert list(queue.columns) == ["path", "age", "site", *AUDIT_COLUMNS, "audit_blind"] and len(queue) == 8
     assert (queue["audit_id"].astype(int) % 10 == 0).sum() >= 6, "the planted errors come first"
     a, b, c, d, e = queue["audit_id"][:5]
     lines = f"audit_id,action,value\n{a},accept,\n{b},set,12\n{c},reject,\n{d},exclude,\n{e},unsure,\n"
@@ -55,8 +67,46 @@ def test_bulk_decisions_from_standard_input(cli, audit, monkeypatch):
     assert (audit.snapshot().overview.bulk, audit.snapshot().overview.verified) == (2, 0)
 
 
+def test_a_sheet_from_the_queue_accepts_its_own_suggestions_and_a_bulk_accept_todays(cli, audit, toy):
+    sheet = cli("queue -w workspace -n 4").table.assign(action="accept")
+    sheet.to_csv("sheet.csv", index=False)
+    ids = sheet["audit_id"].astype(int).tolist()
+    audit.decide(Decision(row, "set", float(toy.truth[row] + 8)) for row in range(200) if row not in ids)
+    today = audit.queue(200)["audit_suggested"][ids]
+    assert (today != sheet["audit_suggested"].astype(float).to_numpy()).any()
+    assert cli("decide sheet.csv -w workspace").code == 0
+    assert audit.findings()["audit_label"][ids].tolist() == sheet["audit_suggested"].astype(float).tolist()
+    audit.undo()
+    assert cli("decide sheet.csv -w workspace --bulk").code == 0
+    assert audit.findings()["audit_label"][ids].equals(today.rename("audit_label"))
+
+
+@pytest.mark.parametrize("flags", ["", "--bulk"])
+def test_a_value_far_outside_the_scale_needs_confirming(cli, audit, toy, flags):
+    (toy.folder / "typed.csv").write_text("audit_id,action,value\n1,set,75\n2,set,440\n")
+    refused = cli(f"decide typed.csv -w workspace {flags}")
+    assert refused.code == 1 and "440" in refused.err and "--confirm" in refused.err and audit.revision == 0
+    assert cli(f"decide typed.csv -w workspace {flags} --confirm").code == 0
+    assert audit.findings()["audit_label"][1:3].tolist() == [75, 440]
+
+
+def test_suggestions_are_shown_before_they_are_taken_and_status_counts_what_is_left(cli, audit):
+    before = json.loads(cli("status -w workspace --json").out)["wrong_left"]
+    assert before["low"] <= 20 <= before["high"] and before["estimate"] == pytest.approx(20, abs=6)
+    assert "would move" in cli("suggestions -w workspace").out and audit.revision == 0
+    assert "batch 1" in cli("suggestions -w workspace --take").err
+    assert json.loads(cli("status -w workspace --json").out)["wrong_left"]["estimate"] < 10
+    assert "no suggestion" in cli("suggestions -w workspace --take").out
+
+
 def test_an_empty_queue_still_has_its_header(cli):
-    assert cli("queue -w workspace -n 0").out.strip().split(",") == ["path", "age", "site", *AUDIT_COLUMNS]
+    assert cli("queue -w workspace -n 0").out.strip().split(",") == [
+        "path",
+        "age",
+        "site",
+        *AUDIT_COLUMNS,
+        "audit_blind",
+    ]
 
 
 NEW = "-w new --embeddings vectors.npy"

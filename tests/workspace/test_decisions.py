@@ -44,7 +44,7 @@ def test_bulk_changes_labels_but_verifies_nothing(audit):
     snapshot = audit.snapshot()
     assert columns.findings(snapshot, flagged.index)["audit_label"].equals(flagged["audit_suggested"])
     assert (snapshot.overview.bulk, snapshot.overview.reviewed) == (len(flagged), 0)
-    assert snapshot.scores.noise.verified == 0 < len(flagged)
+    assert snapshot.scores.noise.opinions == 0 < len(flagged)
     audit.undo(batch=receipt.batch)
     assert audit.snapshot().overview.changed == 0
 
@@ -74,7 +74,7 @@ def test_one_bad_line_saves_none(audit, line, complaint):
 @pytest.mark.parametrize("value", [float("nan"), float("inf"), -1e300])
 def test_a_number_that_is_no_label_is_refused(audit, value):
     with pytest.raises(AuditError, match="No decision was saved"):
-        audit.decide(Decision(0, "set", value))
+        audit.decide(Decision(0, "set", value), confirm=True)
 
 
 def test_a_decision_is_saved_and_shown_while_rescoring_is_under_way(audit, monkeypatch):
@@ -95,7 +95,7 @@ def test_a_decision_is_saved_and_shown_while_rescoring_is_under_way(audit, monke
     assert (ahead.revision, ahead.scored_revision) == (2, 0)
     assert ahead.rows["label"][:2].tolist() == [5, 6]
     may_end.set()
-    assert audit.snapshot().scores.noise.verified == 2
+    assert audit.snapshot().scores.noise.opinions == 2
 
 
 def test_cached_scores_are_the_computed_ones_and_a_damaged_cache_is_ignored(audit, monkeypatch):
@@ -114,7 +114,7 @@ def test_cached_scores_are_the_computed_ones_and_a_damaged_cache_is_ignored(audi
 @pytest.mark.parametrize("value", [-5, 0.001, 999, 1e12])
 def test_a_value_far_off_the_scale_is_kept_and_spoils_no_other_finding(audit, value):
     before = audit.findings()["audit_flagged"][1:]
-    audit.decide(Decision(0, "set", value))
+    audit.decide(Decision(0, "set", value), confirm=True)
     after = audit.findings()
     assert after["audit_label"][0] == value and after["audit_p_wrong"].notna().all()
     assert (after["audit_flagged"][1:] != before).sum() <= 4

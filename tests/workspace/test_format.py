@@ -63,13 +63,25 @@ def test_a_workspace_of_format_1_with_images_opens_whole_predicts_and_goes_on(tm
     assert audit.undo() == [0] and audit.findings()["audit_label"][0] == 6
 
 
+def test_reading_leaves_format_1_as_it_is_and_the_first_write_marks_it_as_format_2(tmp_path):
+    shutil.unpack_archive(FORMAT_1, tmp_path)
+    file = Toy(tmp_path).workspace / "workspace.sqlite"
+    before = file.read_bytes()
+    audit = Audit.open(file.parent)
+    audit.history()
+    assert file.read_bytes() == before
+    audit.decide(Decision(5, "rate", 30))
+    with closing(sqlite3.connect(file)) as connection:
+        assert connection.execute("PRAGMA user_version").fetchone() == (2,)
+
+
 def test_a_newer_format_is_refused_by_name_and_left_alone(toy):
     file = toy.workspace / "workspace.sqlite"
     with closing(sqlite3.connect(file)) as connection:
-        connection.execute("PRAGMA user_version = 2")
+        connection.execute("PRAGMA user_version = 3")
     before = file.read_bytes()
     for attempt in (lambda: Audit.open(toy.workspace), toy.create):
-        with pytest.raises(AuditError, match=r"format 2, newer than the format 1.*Upgrade"):
+        with pytest.raises(AuditError, match=r"format 3, newer than the format 2.*Upgrade"):
             attempt()
     assert file.read_bytes() == before
 

@@ -8,7 +8,8 @@ from pathlib import Path
 from core.errors import AuditError
 
 FILE_NAME = "workspace.sqlite"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Format 2 has the tables of format 1, with more kinds of entry. Its first write marks a file as such."""
 _APPLICATION_ID = int.from_bytes(b"OrdA")
 _WAIT_FOR_OTHER_WRITERS_S = 60
 
@@ -73,9 +74,13 @@ class Database:
     def reading(self) -> AbstractContextManager[sqlite3.Connection]:
         return self._transaction("BEGIN")
 
-    def writing(self) -> AbstractContextManager[sqlite3.Connection]:
+    @contextmanager
+    def writing(self) -> Iterator[sqlite3.Connection]:
         """All or nothing, one writer at a time, and on the disk when the block ends."""
-        return self._transaction("BEGIN IMMEDIATE")
+        with self._transaction("BEGIN IMMEDIATE") as connection:
+            yield connection
+            if connection.execute("PRAGMA user_version").fetchone()[0] < FORMAT_VERSION:
+                connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[sqlite3.Connection]:

@@ -12,6 +12,7 @@ import pandas as pd
 
 from core.workspace.records import Overwritten, Receipt
 from core.workspace.store.database import Database
+from core.workspace.store.label_columns import about_other_columns
 
 _NOT_UNDONE = "action != 'undo' AND NOT EXISTS (SELECT 1 FROM log AS later WHERE later.undoes = log.entry)"
 _ENTRY_TYPES = {
@@ -21,6 +22,7 @@ _ENTRY_TYPES = {
     "action": "str",
     "label": "str",
     "given": "str",
+    "who": "str",
     "bulk": "bool",
     "undoes": "int64",
 }
@@ -55,14 +57,14 @@ class DecisionLog:
         with self._database.reading() as connection:
             return _revision(connection)
 
-    def append(self, entries: Sequence[Entry], author: Author, bulk: bool) -> Receipt:
+    def append(self, entries: Sequence[Entry], author: Author, bulk: bool, spare: bool = True) -> Receipt:
         """Write the entries as one batch, skipping those whose client id is already in the log.
 
-        A suggestion accepted in bulk never replaces what a person settled by looking.
+        With `spare`, a suggestion accepted in bulk never replaces what a person settled by looking.
         """
         with self._database.writing() as connection:
             sent = _not_yet_written(connection, entries)
-            settled = _settled_by_looking(connection) if bulk else set()
+            settled = _settled_by_looking(connection) if bulk and spare else set()
             new = [e for e in sent if e.action != "accept" or (e.audit_id, e.given) not in settled]
             spared = len(sent) - len(new)
             if not new:
@@ -89,7 +91,9 @@ class DecisionLog:
         return self._undo("entry > ?", [int(revision)], author)
 
     def undo_last_batch(self, author: Author) -> list[int]:
-        last = f"SELECT batch FROM log WHERE {_NOT_UNDONE} ORDER BY entry DESC LIMIT 1"
+        with self._database.reading() as connection:
+            in_force = _in_force(connection)
+        last = f"SELECT batch FROM log WHERE {in_force} ORDER BY entry DESC LIMIT 1"
         return self._undo(f"batch = ({last})", [], author)
 
     def _undo(self, condition: str, parameters: Sequence[str | int], author: Author) -> list[int]:
@@ -108,10 +112,13 @@ class DecisionLog:
         return list(dict.fromkeys(audit_id for _, audit_id in targets))
 
     def standing(self, revision: int) -> pd.DataFrame:
-        """Each decided image's last decision that had not been undone at `revision`, oldest first."""
+        """The entries about today's label column that had not been undone at `revision`, oldest first."""
         entries = self._read_up_to(revision)
-        live = entries[(entries["undoes"] == 0) & ~entries["entry"].isin(entries["undoes"])]
-        return live.drop_duplicates("audit_id", keep="last").drop(columns="undoes")
+        live = (entries["undoes"] == 0) & ~entries["entry"].isin(entries["undoes"])
+        with self._database.reading() as connection:
+            for first, last in about_other_columns(connection):
+                live &= ~entries["entry"].between(first, last) | (entries["action"] == "exclude")
+        return entries[live].drop(columns="undoes")
 
     def _read_up_to(self, revision: int) -> pd.DataFrame:
         # Entries never change and are numbered from 1, so only the new ones need reading.
@@ -119,7 +126,7 @@ class DecisionLog:
             if revision > len(self._entries):
                 with self._database.reading() as connection:
                     new = connection.execute(
-                        "SELECT entry, batch, audit_id, action, label, given, bulk, IFNULL(undoes, 0) "
+                        "SELECT entry, batch, audit_id, action, label, given, who, bulk, IFNULL(undoes, 0) "
                         "FROM log JOIN batches USING (batch) WHERE entry > ? ORDER BY entry",
                         (len(self._entries),),
                     ).fetchall()
@@ -169,6 +176,12 @@ def _revision(connection: sqlite3.Connection) -> int:
     return connection.execute("SELECT IFNULL(MAX(entry), 0) FROM log").fetchone()[0]
 
 
+def _in_force(connection: sqlite3.Connection) -> str:
+    """An SQL condition. An exclusion is about the image, so it holds whichever column is audited."""
+    others = (f"entry NOT BETWEEN {first:d} AND {last:d}" for first, last in about_other_columns(connection))
+    return " AND ".join([_NOT_UNDONE, *(f"({other} OR action = 'exclude')" for other in others)])
+
+
 def _open_batch(connection: sqlite3.Connection, author: Author, bulk: bool) -> int:
     return connection.execute(
         "INSERT INTO batches (at, who, session, bulk) VALUES (?, ?, ?, ?) RETURNING batch",
@@ -194,7 +207,7 @@ def _settled_by_looking(connection: sqlite3.Connection) -> set[tuple[int, str]]:
     query = f"""
         SELECT audit_id, given FROM log AS last JOIN batches USING (batch)
         WHERE NOT bulk AND action != 'unsure' AND entry IN (
-            SELECT MAX(entry) FROM log WHERE {_NOT_UNDONE} GROUP BY audit_id
+            SELECT MAX(entry) FROM log WHERE {_in_force(connection)} AND action != 'rate' GROUP BY audit_id
         )
     """
     return set(connection.execute(query))
@@ -206,11 +219,11 @@ def _unseen_decisions(
     """Standing decisions from other sessions that are newer than what the author had on screen."""
     query = (
         "SELECT entry, session, who, action, label FROM log JOIN batches USING (batch) "
-        f"WHERE audit_id = ? AND {_NOT_UNDONE} ORDER BY entry DESC LIMIT 1"
+        f"WHERE audit_id = ? AND {_in_force(connection)} AND action != 'rate' ORDER BY entry DESC LIMIT 1"
     )
     unseen = []
     for new in entries:
-        if new.seen_revision is None:
+        if new.seen_revision is None or new.action == "rate":
             continue
         for entry, session, who, action, label in connection.execute(query, (new.audit_id,)):
             own = bool(session) and session == author.session
