@@ -334,6 +334,7 @@ class Audit:
         """Write the full `audit`, the `changes` alone, or a `clean` file in the input's own shape."""
         from core.export import write_export
 
+        self._follower.require_current()
         snapshot, out = self.snapshot(), self._workspace.outside_own_files(Path(path))
         write_export(out, *columns.as_text(snapshot, in_file_order(snapshot.dataset)), snapshot.source, kind)
         return out

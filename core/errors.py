@@ -26,6 +26,8 @@ class AuditError(Exception):
         self.choices = tuple(choices)
         self.meanings = dict(choices) if isinstance(choices, Mapping) else {}
         self.remedy = remedy
+        if option:  # For a traceback, where there is no front to word it.
+            self.add_note(f"Option: {option}" + (f"; choices: {list(self.choices)}" if self.choices else ""))
 
 
 class Question(AuditError):

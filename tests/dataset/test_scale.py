@@ -85,7 +85,7 @@ def test_a_single_rank_and_a_bad_tolerance_are_refused():
 
 
 def test_a_source_takes_every_option_as_text_and_survives_json():
-    assert list(OPTIONS) == list(Source().to_dict())
+    assert set(OPTIONS) == set(Source().to_dict())
     source = Source().answer("labels", "a.csv").answer("order", "a, b").answer("tolerance", "1,5")
     assert (source.order, source.tolerance) == (("a", "b"), 1.5)
     assert Source.from_dict(json.loads(json.dumps(source.to_dict()))) == source

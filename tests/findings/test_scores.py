@@ -23,7 +23,7 @@ def test_the_posterior_is_bayes_rule_written_out():
     each = world(swapped, n=200)
     rows = Rows.of(each.evidence, Given(each.given), each.reviews, np.ones(200, bool), each.scale)
     model = rows.model(Grid.of(each.scale, np.zeros(0), 128))
-    theta = model.prior(SOME_NEAR, 0)[0] + np.random.default_rng(0).normal(0, 0.2, N_PARAMETERS)
+    theta = model.prior(SOME_NEAR, False)[0] + np.random.default_rng(0).normal(0, 0.2, N_PARAMETERS)
     cells = Binned.of(rows, model, 16)
     posterior = Posterior.of(model, theta, cells)
     looks, (exact, rest) = model.appearance(theta, cells.centres, cells.doubts), model.noise(theta)

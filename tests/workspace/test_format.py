@@ -117,7 +117,7 @@ def test_recent_workspaces_are_those_that_still_exist_last_opened_first(toy, tmp
         Audit.open(folder)
     assert [recent.folder for recent in Audit.recent()] == [toy.workspace, copy]
     shutil.rmtree(copy)
-    assert [recent.name for recent in Audit.recent()] == ["labels.csv"]
+    assert [recent.name.endswith("/labels.csv") for recent in Audit.recent()] == [True]
 
 
 def test_the_sample_reopens_with_its_decisions(sample_audit):

@@ -1,6 +1,8 @@
 """Fit the model to the given labels and the opinions, once per hypothesis about the noise."""
 
-from dataclasses import dataclass
+import pickle
+from dataclasses import astuple, dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -74,10 +76,14 @@ def fit_noise(model: Model, rows: Rows, labelled_by: str | None) -> Fitted:
     labels_alone = _Likelihood(model, cells, rows, first.row[:0], None)
     with_opinions = _Likelihood(model, cells, rows, first.row, of_opinions)
 
+    may_be_biased = len(first) >= OPINIONS_TO_SETTLE
+    known = _modes_before_opinions(pickle.dumps((astuple(model), astuple(cells)[:-1], may_be_biased)))
     accounts, modes, support = hypotheses(labelled_by), [], []
     for account in accounts:
-        prior = model.prior(account, len(first))
-        mode = before = _find_mode(labels_alone, account, prior, prior[0])
+        prior = model.prior(account, may_be_biased)
+        if account not in known:
+            known[account] = _find_mode(labels_alone, account, prior, prior[0])
+        mode = before = known[account]
         if len(first):
             mode = _find_mode(with_opinions, account, prior, before.theta)
         noise = slice(APPEARANCE.stop, None)
@@ -104,6 +110,12 @@ def fit_noise(model: Model, rows: Rows, labelled_by: str | None) -> Fitted:
             model, OpinionLikelihood(model, ways, answers, len(kinds)), opinions.row, truths, kinds
         )
     return Fitted(model, cells, fits, posteriors, ways, kinds)
+
+
+@lru_cache(maxsize=4)
+def _modes_before_opinions(labels: bytes) -> dict[Hypothesis, "_Mode"]:
+    """Kept for each set of labels, since they stay the same from one decision to the next."""
+    return {}
 
 
 def _truths(model: Model, cells: Binned, posterior: Posterior, rows: Rows, which: Ints) -> Floats:

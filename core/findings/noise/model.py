@@ -145,7 +145,7 @@ class Model:
         """The standard deviation of a near miss, in positions."""
         return float(np.exp(theta[MISS]) * (self.vote_sds.mean() or self.residual))
 
-    def prior(self, hypothesis: Hypothesis, n_opinions: int) -> tuple[Floats, Floats]:
+    def prior(self, hypothesis: Hypothesis, may_be_biased: bool) -> tuple[Floats, Floats]:
         """The mean and precision matrix of a Gaussian prior on the parameters."""
         mean, sd = np.zeros(N_PARAMETERS), np.ones(N_PARAMETERS)
         mean[_WIDTH] = np.log(1 - min(hypothesis.near * hypothesis.miss**2, 0.7)) / 2 - 0.2
@@ -159,8 +159,7 @@ class Model:
         mean[UNIFORM], sd[UNIFORM] = -1.5, 2.0
         mean[HIDDEN], sd[HIDDEN] = np.log(0.25), 0.5
         # Labels alone can't show a bias: left free, it would only soak up quirks of their shape.
-        checked = (n_opinions + 0.2) / (n_opinions + 10)
-        sd[MISS_SLOPE], sd[BIAS] = 0.3, hypothesis.bias_sd * checked
+        sd[MISS_SLOPE], sd[BIAS] = 0.3, hypothesis.bias_sd if may_be_biased else 0.02
         precision = np.diag(sd**-2.0)
         for curve, roughness in ((_SHIFT, 0.4), (_WIDTH, 0.4), (_WEIGHT, self._weight_roughness)):
             steps = np.diff(np.eye(N_PARAMETERS)[curve], axis=0)
