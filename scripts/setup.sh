@@ -14,10 +14,10 @@ find_python() {
     return 1
 }
 
-# apt_install PACKAGE: succeeds only for root on Debian and its relatives.
+# apt_install PACKAGE...: succeeds only for root on Debian and its relatives.
 apt_install() {
     [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null &&
-        apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$1" >/dev/null
+        apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$@" >/dev/null
 }
 
 # install_project NAME [EXTRAS]: NAME labels the copy of pyproject.toml that shows what was installed.

@@ -3,14 +3,32 @@
 set -eu
 . "$(dirname -- "$0")/setup.sh"
 
-install_project tests "[dev]"
-if ! command -v chromium >/dev/null && ! apt_install chromium; then
-    echo "The browser tests need chromium on the PATH. On Debian: sudo apt-get install chromium" >&2
+# require "COMMAND..." PACKAGE...: one of the commands must be on the PATH; Debian's packages provide it.
+require() {
+    names=$1
+    shift
+    for name in $names; do
+        command -v "$name" >/dev/null && return
+    done
+    apt_install "$@" && return
+    echo "The tests need ${names%% *} on the PATH. On Debian: sudo apt-get install $*" >&2
     exit 1
-fi
+}
+
+install_project tests "[dev]"
+require "chromium chromium-browser google-chrome" chromium
+require "firefox firefox-esr" firefox-esr
+require npm nodejs npm
 
 cd "$root"
+if ! cmp -s package-lock.json node_modules/installed-lock.json; then
+    npm ci --no-audit --no-fund >&2
+    cp package-lock.json node_modules/installed-lock.json
+fi
+
 export PATH="$venv/bin:$PATH"
+npm run --silent lint
+npm test --silent
 ruff check .
 ruff format --check .
 lint-imports

@@ -45,13 +45,22 @@ export function icon(name) {
   return svg;
 }
 
-/** A button that a click doesn't focus, so that Enter and Space keep their meaning afterwards. */
-export function button(classes, attributes, ...children) {
-  const onmousedown = (event) => event.preventDefault();
-  return el(`button${classes}`, { type: "button", onmousedown, ...attributes }, ...children);
+/** The second click of a double click lands on whatever has taken the first one's place, such as the next card. */
+export const isRepeatedClick = (event) => event.detail > 1;
+
+/**
+ * A button that a click doesn't focus, so that Enter and Space keep their meaning afterwards. A double click
+ * counts once, unless the button `repeats`.
+ */
+export function button(classes, { onclick, repeats = false, ...attributes }, ...children) {
+  const listeners = {
+    onmousedown: (event) => event.preventDefault(),
+    onclick: (event) => (repeats || !isRepeatedClick(event)) && onclick(event),
+  };
+  return el(`button${classes}`, { type: "button", ...listeners, ...attributes }, ...children);
 }
 
-export const keycap = (text) => el("kbd", { "aria-hidden": "true" }, text);
+export const keycap = (key) => el("kbd", { "aria-hidden": "true" }, key.length > 1 ? key : key.toUpperCase());
 
 export const whole = (number) => Math.round(number).toLocaleString("en");
 
@@ -67,7 +76,10 @@ export function percent(probability) {
 export function openDialog(parent, classes, ...children) {
   const dialog = el(`dialog${classes}`, {}, el(".dialog-body", {}, ...children));
   dialog.addEventListener("close", () => dialog.remove());
-  dialog.addEventListener("mousedown", (event) => event.target === dialog && dialog.close());
+  dialog.addEventListener(
+    "mousedown",
+    (event) => event.target === dialog && !isRepeatedClick(event) && dialog.close(),
+  );
   parent.appendChild(dialog).showModal();
   return dialog;
 }

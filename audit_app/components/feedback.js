@@ -9,6 +9,7 @@ export function describe({ action, text, bulk }) {
     accept: `Accepted ${text}`,
     reject: `Kept ${text}`,
     set: `Set to ${text}`,
+    rate: `Rated ${text}`,
     exclude: "Excluded",
     unsure: "Unsure",
   };
@@ -30,6 +31,7 @@ export function saveState(outbox, signal) {
   return node;
 }
 
+/** Messages that take a line of their own, so that they cover nothing. The newest hides the others. */
 export class Notices {
   node = el(".notices", { role: "status" });
 
@@ -39,7 +41,7 @@ export class Notices {
     const notice = el(
       ".notice",
       { "data-lasting": lasting },
-      el("span", {}, text),
+      el("span.wrap", { title: text }, text),
       action && button("", { onclick: () => (close(), action.run()) }, action.label),
       button(".quiet", { onclick: close, "aria-label": "Dismiss" }, icon("close")),
     );

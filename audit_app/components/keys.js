@@ -16,7 +16,7 @@ export function listenForKeys(target, signal, handle) {
     const presses = onButton && [" ", "Enter"].includes(event.key);
     if (event.altKey || event.isComposing || presses || focused.matches?.(TYPING_FIELDS)) return;
     if (event.repeat && /^(.|Enter)$/.test(event.key)) return void event.preventDefault();
-    const foreignLetter = /^Key/.test(event.code) && /^[^\x00-\x7f]$/.test(event.key);
+    const foreignLetter = /^Key/.test(event.code) && /^\P{ASCII}$/u.test(event.key);
     const key = foreignLetter ? event.code.slice(3) : event.key;
     const name = key.length === 1 ? key.toLowerCase() : key;
     if (handle(event.ctrlKey || event.metaKey ? `Control+${name}` : name, event)) {

@@ -44,7 +44,7 @@ class Outbox extends EventTarget {
   decide(shown, action, label = null) {
     const value = action === "accept" ? shown.suggested.exact : label;
     const suggestion = shown.blind ? null : shown.suggested?.exact;
-    const seen = { shown: suggestion, given: shown.given.exact, seenRevision: shown.revision };
+    const seen = { shown: suggestion, given: shown.given?.exact, seenRevision: shown.revision };
     return this.#add({ auditId: shown.id, action, value, ...seen });
   }
 
@@ -55,8 +55,8 @@ class Outbox extends EventTarget {
 
   /** Resolves when the outbox is empty or the server can't be reached. */
   send() {
-    this.#sending ??= this.#sendAll().finally(() => (this.#sending = null));
-    return this.#sending;
+    if (this.#unsaved.size) this.#sending ??= this.#sendAll();
+    return this.#sending ?? Promise.resolve();
   }
 
   #add(fields) {
@@ -85,7 +85,9 @@ class Outbox extends EventTarget {
       this.problem = reply.problem;
       this.dispatchEvent(new Event("change"));
       if (reply.done.length) this.dispatchEvent(new CustomEvent("saved", { detail: reply }));
-      if (this.problem) return void setTimeout(() => this.send(), RETRY_MILLISECONDS);
+      if (this.problem) break;
     }
+    this.#sending = null;
+    if (this.problem) setTimeout(() => this.send(), RETRY_MILLISECONDS);
   }
 }

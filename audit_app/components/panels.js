@@ -12,7 +12,7 @@ const PANELS = {
   unsaved: (transport, { signal }) => el(".panel.unsaved", {}, saveState(outboxFor(transport), signal)),
 };
 
-/** Reviewing goes on while the server is away, so Streamlit's modal dialog about it must not block the card. */
+/** Reviewing goes on while the server is away, so Streamlit's modal dialog about it must not block the images. */
 function dismissConnectionDialogs(signal) {
   const watcher = new MutationObserver(() =>
     document.querySelector("[data-testid=stDialog] button[aria-label=Close]")?.click(),
@@ -30,7 +30,7 @@ export default function ({ parentElement, data, setTriggerValue }) {
     const go = (page) => setTriggerValue("go", page);
     const options = { ...data, signal: removed.signal, go, keyTarget: data.compact ? null : window };
     const node = parentElement.appendChild(PANELS[data.panel](httpTransport(data.api), options));
-    if (data.panel === "review") dismissConnectionDialogs(removed.signal);
+    if (data.panel !== "unsaved") dismissConnectionDialogs(removed.signal);
     node.classList.toggle("whole-page", !data.compact);
     if (data.height) node.style.setProperty("--panel-height", data.height);
     parentElement.mounted = {

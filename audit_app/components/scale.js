@@ -1,9 +1,54 @@
 // The scale as the reviewer meets it: stepping along it, typing on it and drawing it.
 
+// The letters that each command may take, best first.
+const COMMAND_LETTERS = {
+  accept: "ayj",
+  reject: "klo",
+  exclude: "xqr",
+  unsure: "uiw",
+  undo: "z",
+  blind: "bv",
+};
+const SPARE_LETTERS = "qjvwfgptcdehilmnorsy";
+
+/** A letter that begins one of the scale's words types that word, so its command moves to another. */
+function commandKeys(words) {
+  const taken = new Set(words.map((word) => word[0]?.toLowerCase()));
+  const keys = {};
+  for (const [command, letters] of Object.entries(COMMAND_LETTERS)) {
+    keys[command] = [...letters, ...SPARE_LETTERS].find((letter) => !taken.has(letter)) ?? "";
+    taken.add(keys[command]);
+  }
+  return keys;
+}
+
 export class Scale {
   /** From core.review.axis.describe_scale. */
   constructor(description) {
     Object.assign(this, description);
+    this.keys = commandKeys(this.words);
+    /** Whether a digit picks a word by its place. It can't among words such as "18-25". */
+    this.numbered = this.words.length > 0 && !this.words.some((word) => /^\d/.test(word));
+  }
+
+  commandOf(key) {
+    return Object.keys(this.keys).find((command) => this.keys[command] === key);
+  }
+
+  /** The value of the word that is these letters, or else of the first that begins with them; or null. */
+  wordBegun(letters) {
+    const begun = letters.toLowerCase();
+    const words = this.words.map((word) => word.toLowerCase());
+    const place = words.includes(begun)
+      ? words.indexOf(begun)
+      : words.findIndex((word) => word.startsWith(begun));
+    return this.bars[place] ?? null;
+  }
+
+  /** Whether two values are the tolerance or more apart, as core's Scale.differs has it. */
+  differs(first, second) {
+    const tolerance = this.tolerance + this.growth * Math.min(Math.abs(first), Math.abs(second));
+    return Math.abs(first - second) >= tolerance * (1 - 1e-9);
   }
 
   format(value) {
@@ -29,6 +74,11 @@ export class Scale {
 
   contains(value) {
     return value >= this.low && value <= this.high;
+  }
+
+  /** The question that a typed value outside the scale raises. */
+  beyondEnds(value) {
+    return `${value} is outside the given labels, ${this.hint}. Press Enter again if you mean it.`;
   }
 
   /** The next code, or round number, in a direction of -1 or 1. */

@@ -4,9 +4,38 @@
 //   image(auditId, size)    a promise of an image's URL
 
 const TIMEOUT_MILLISECONDS = 30000;
+const POLL_MILLISECONDS = 1000;
+const polls = new WeakMap();
+
+/** The workspace could not be asked, which may pass. Any other error is its answer. */
+export class Unreachable extends Error {}
+
+/** The workspace no longer knows a list of images that it had named, as after a restart. */
+export class Expired extends Error {}
+
+/** Resolves once the workspace answers, to whether it was away. All who wait with one `signal` share a poll. */
+export function waitForServer(transport, signal) {
+  async function poll() {
+    const answers = () =>
+      transport.call("status", {}).then(
+        () => true,
+        (error) => !(error instanceof Unreachable),
+      );
+    let wasAway = false;
+    while (!signal.aborted && !(await answers())) {
+      wasAway = true;
+      await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
+    }
+    polls.delete(signal);
+    return wasAway;
+  }
+  if (signal.aborted) return Promise.resolve(false);
+  if (!polls.has(signal)) polls.set(signal, poll());
+  return polls.get(signal);
+}
 
 function unwrapped(reply) {
-  if (reply.error) throw new Error(reply.error);
+  if (reply.error) throw new (reply.expired ? Expired : Error)(reply.error);
   return reply;
 }
 
@@ -19,9 +48,9 @@ export function httpTransport(api) {
       const signal = AbortSignal.timeout(TIMEOUT_MILLISECONDS);
       const request = fetch(`${api}/${method}`, { method: "POST", body: JSON.stringify(message), signal });
       const response = await request.catch(() => {
-        throw new Error("The app is not answering. Start it again and this page will carry on.");
+        throw new Unreachable("The app is not answering. Start it again and this page will carry on.");
       });
-      if (!response.ok) throw new Error(await response.text());
+      if (!response.ok) throw new Unreachable(await response.text());
       return unwrapped(await response.json());
     },
   };
@@ -33,9 +62,13 @@ export function widgetTransport(model) {
   model.on("msg:custom", ({ id, reply }) => waiting.get(id)?.(reply));
   async function call(method, message) {
     const id = crypto.getRandomValues(new Uint32Array(2)).join("-");
-    const answered = new Promise((resolve) => {
+    const answered = new Promise((resolve, reject) => {
       waiting.set(id, resolve);
-      setTimeout(resolve, TIMEOUT_MILLISECONDS, { error: "The notebook's kernel is busy or has stopped." });
+      setTimeout(
+        reject,
+        TIMEOUT_MILLISECONDS,
+        new Unreachable("The notebook's kernel is busy or has stopped."),
+      );
     });
     model.send({ id, method, message });
     return unwrapped(await answered.finally(() => waiting.delete(id)));

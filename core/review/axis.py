@@ -36,6 +36,8 @@ def describe_scale(scale: Scale, scores: Scores) -> dict[str, Any]:
         "low": scale.low,
         "high": scale.high,
         "tolerance": scale.tolerance,
+        "growth": scale.tolerance_growth,
+        "toleranceText": scale.describe_tolerance(),
         "coded": bool(scale.codes),
         "words": list(scale.words),
         "bars": bars.tolist(),

@@ -28,6 +28,8 @@ class BulkPlan:
     """Chosen images that the plan leaves alone, because a decision on them stands."""
     unchanged: int
     """Chosen images that have no change to accept, or none that is sure enough."""
+    surest: float | None
+    """The highest confidence at which there would be a suggestion to accept."""
 
     @property
     def expected_mistakes(self) -> float:
@@ -45,8 +47,10 @@ def plan_bulk(
     waiting = chosen[undecided(rows)[chosen]]
     ids = waiting[np.isfinite(scores.p_wrong[waiting])]
     given = rows["value"].to_numpy()
+    changing = ids[(scores.suggested[ids] != given[ids]) & (snapshot.result.unusual_codes[ids] < 0)]
+    sure = 1 - scores.p_suggested_wrong[changing]
     if action == "accept":
-        ids = ids[(scores.suggested[ids] != given[ids]) & (1 - scores.p_suggested_wrong[ids] >= confidence)]
+        ids = changing[sure >= confidence]
         labels, after = scores.suggested[ids], scores.p_suggested_wrong[ids]
     elif value is not None:
         labels, after = np.full(len(ids), value), _p_far_from(snapshot, ids, value)
@@ -55,7 +59,8 @@ def plan_bulk(
     order = np.argsort(-after, kind="stable")
     before = scores.p_wrong[ids[order]]
     left_out = (len(chosen) - len(waiting), len(waiting) - len(ids))
-    return BulkPlan(action, ids[order], labels[order], before, after[order], *left_out)
+    surest = float(sure.max()) if len(sure) else None
+    return BulkPlan(action, ids[order], labels[order], before, after[order], *left_out, surest)
 
 
 def apply_bulk(audit: Audit, plan: BulkPlan, session: str = "") -> Receipt:

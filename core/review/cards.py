@@ -1,7 +1,6 @@
 """Cards: everything needed to judge one image."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -18,12 +17,18 @@ LONGEST_CELL = 600
 RELATIVES_SHOWN = 6
 MOST_BARRED = 200
 """Relatives are kept off the ladder, unless a group is so large that it is a site rather than a person."""
+UNUSUAL = {
+    "blank": "It seems to be blank.",
+    "noise": "It seems to be noise.",
+    "blurred": "It is far more blurred than the others.",
+    "off topic": "It doesn't look like what this data set is about.",
+}
 
 
 def trusted_examples(snapshot: Snapshot) -> LookAlikes:
     rows, result = snapshot.rows, snapshot.result
     verified = rows["verified"].to_numpy()
-    may_serve = verified | rows["undecided"].to_numpy()
+    may_serve = (verified | rows["undecided"].to_numpy()) & (result.unusual_codes < 0)
     labels = np.where(may_serve, rows["label"], np.nan)
     p_wrong = rows["p_wrong"].to_numpy()
     return LookAlikes.of(snapshot.scale, labels, p_wrong, verified, result.centre, result.appearance)
@@ -39,7 +44,9 @@ def cards(snapshot: Snapshot, examples: LookAlikes, audit_ids: Ints, checks: Boo
     for card, check, bars, own_copies, mates in zip(made, checks, heights, copies, group_mates, strict=True):
         audit_id, given = card["id"], card["given"]["value"]
         relatives = np.concatenate([own_copies, np.setdiff1d(mates, own_copies, assume_unique=True)])
-        other = card["suggested"]["value"] if card["changes"] else float(scale.snap(looks[audit_id]))
+        other = card["suggested"]["value"]
+        if not card["changes"] and not card["unusual"]:
+            other = float(scale.snap(looks[audit_id]))
         # A blind card's ladder lies around the given label, so that it betrays no suggestion.
         for name, toward in (("ladder", other), ("blindLadder", given)):
             rungs = rungs_between(scale, given, toward)
@@ -54,9 +61,9 @@ def cards(snapshot: Snapshot, examples: LookAlikes, audit_ids: Ints, checks: Boo
         card |= {
             "check": bool(check),
             "cells": [] if card["hasImage"] else _cells(snapshot, audit_id),
-            "reason": wording.reason(snapshot.scores, audit_id, scale),
+            "reason": UNUSUAL.get(card["unusual"]) or wording.reason(snapshot.scores, audit_id, scale),
             "bars": bars.tolist(),
-            "solRule": _sol_rule(snapshot, audit_id),
+            "votes": _votes(snapshot, audit_id),
             "relatives": [
                 {"id": relative, "role": "copy" if place < len(own_copies) else "group"}
                 for place, relative in enumerate(relatives[:RELATIVES_SHOWN].tolist())
@@ -83,17 +90,20 @@ def _role(rung: float, card: Json) -> str:
     )
 
 
-def _sol_rule(snapshot: Snapshot, audit_id: int) -> str | None:
-    """What SOL's own rule, which moves labels by parts of a step, makes of it. None if SOL didn't run."""
-    scale, refined = snapshot.scale, snapshot.result.sol_refined[audit_id]
-    if np.isnan(refined):
+def _votes(snapshot: Snapshot, audit_id: int) -> Json | None:
+    """`tally` is empty for a table that was stored without the votes themselves."""
+    if snapshot.votes is None:
         return None
-    if not snapshot.result.sol_outlier[audit_id]:
-        return "no change"
-    given = snapshot.scores.given[audit_id]
-    if scale.words and scale.snap(refined) == given:
-        return "a nudge up" if refined > given else "a nudge down"
-    return replace(scale, step=scale.step / 10).show(refined)
+    scale, votes = snapshot.scale, snapshot.votes.images.iloc[audit_id]
+    pairs = [pair.split(":") for pair in votes.get("tally", "").split()]
+    return {
+        "count": int(votes["votes"]),
+        "spread": f"{votes['spread']:.2g}" if votes["spread"] > 0 else "",
+        "tally": [
+            {"value": float(value), "text": scale.show(float(value)), "count": float(count)}
+            for value, count in pairs
+        ],
+    }
 
 
 def _sharing(keys: pd.Series, audit_ids: Ints, alone: object) -> list[Ints]:

@@ -26,9 +26,10 @@ def rungs_between(scale: Scale, given: float, other: float) -> Floats:
         inner = np.linspace(start, end, min(abs(end - start) + 1, RUNGS - 1)).round()
         places = _extended(inner, 1 if end >= start else -1, 0, len(codes) - 1)
         return codes[np.unique(places.astype(int))]
-    gap = other - given
-    steps = int(np.clip(round(abs(gap) / (scale.tolerance / 2)), gap != 0, RUNGS - 2))
-    spacing = np.clip(abs(gap) / steps, scale.tolerance / 2, scale.tolerance) if steps else scale.tolerance
+    given = float(np.clip(given, scale.low, scale.high))
+    gap, tolerance = other - given, float(scale.tolerance_between(given, other))
+    steps = int(np.clip(round(abs(gap) / (tolerance / 2)), gap != 0, RUNGS - 2))
+    spacing = np.clip(abs(gap) / steps, tolerance / 2, tolerance) if steps else tolerance
     beyond = np.copysign(spacing, gap)
     return _extended(np.linspace(given, other, steps + 1), beyond, scale.low, scale.high)
 
@@ -68,8 +69,9 @@ class LookAlikes:
         youngest-looking sixty-year-old would make any wrong label seem plausible.
         """
         trusted = np.flatnonzero(np.isfinite(labels) & np.isfinite(looks) & (verified | (p_wrong < 0.5)))
-        unusual = np.abs(looks - labels)[trusted] / max(scale.tolerance, scale.rank_width)
-        doubt = np.where(verified[trusted], unusual / 2 - VERIFIED_BONUS, unusual + 2 * p_wrong[trusted])
+        tolerance = np.maximum(scale.tolerance_between(looks, labels), scale.rank_width)
+        atypical = (np.abs(looks - labels) / tolerance)[trusted]
+        doubt = np.where(verified[trusted], atypical / 2 - VERIFIED_BONUS, atypical + 2 * p_wrong[trusted])
         rank = scale.to_rank(labels[trusted]).round()
         order = np.argsort(rank + np.arctan(doubt) / np.pi)
         place_in_rank = np.arange(len(order)) - np.searchsorted(rank[order], rank[order])
@@ -81,20 +83,30 @@ class LookAlikes:
         likeness = _unit(appearance[ids] - powers @ direction)
         return cls(ids, labels[ids], doubt[kept], likeness, appearance, looks, direction, scale)
 
+    def rungs_across(self) -> Floats:
+        """Rungs along the whole scale. They are the same for every image, so they say nothing of one."""
+        if self.scale.codes:
+            places = np.linspace(0, len(self.scale.codes) - 1, RUNGS).round().astype(int)
+            return np.array(self.scale.codes)[np.unique(places)]
+        if not len(self.labels):
+            return self.labels
+        return np.unique(self.scale.snap(np.linspace(*np.quantile(self.labels, [0.02, 0.98]), RUNGS)))
+
     def like(self, audit_id: int, rungs: Floats, barred: Ints) -> list[list[int]]:
         """For each rung, the audit ids of the examples most like this image. None is used twice."""
         own = self.appearance[audit_id] - _powers(self.scale, self.looks[[audit_id]]) @ self.rank_direction
         own = _unit(own)[0]
-        reach = 0 if self.scale.codes else self.scale.tolerance / 4
+        tolerances = self.scale.tolerance_between(rungs, rungs)
+        reach = 0 if self.scale.codes else tolerances / 4
         firsts, lasts = (
             self.labels.searchsorted(rungs - reach),
             self.labels.searchsorted(rungs + reach, "right"),
         )
         taken = {audit_id, *barred.tolist()}
         chosen = []
-        for rung, first, last in zip(rungs, firsts, lasts, strict=True):
+        for rung, tolerance, first, last in zip(rungs, tolerances, firsts, lasts, strict=True):
             near = slice(first, last, max(1, (last - first) // MOST_CANDIDATES))
-            off = np.abs(self.labels[near] - rung) / self.scale.tolerance
+            off = np.abs(self.labels[near] - rung) / tolerance
             cost = self.doubt[near] + OFF_RUNG_WEIGHT * off - LIKENESS_WEIGHT * (self.likeness[near] @ own)
             best_first = self.audit_ids[near][np.argsort(cost)].tolist()
             chosen.append(list(islice((other for other in best_first if other not in taken), PER_RUNG)))

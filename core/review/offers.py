@@ -15,7 +15,10 @@ _known: WeakKeyDictionary[Snapshot, Floats] = WeakKeyDictionary()
 
 
 def offered_labels(snapshot: Snapshot) -> Floats:
-    """The suggestion, or the best guess where a doubtful label has none. NaN for images set aside."""
+    """The suggestion, or the best guess where a doubtful label has none. NaN for images set aside.
+
+    No label can be read from an unusual image, so it is offered none but its own.
+    """
     if snapshot not in _known:
         _known[snapshot] = _with_guesses(snapshot)
     return _known[snapshot]
@@ -33,4 +36,5 @@ def _with_guesses(snapshot: Snapshot) -> Floats:
     best = if_wrong.argmax(1) if scale.codes else (cumulative < cumulative[:, -1:] / 2).sum(1)
     offered = scores.suggested.copy()
     offered[ids] = scale.snap(values[best])[cell]
-    return offered
+    unusual = (snapshot.result.unusual_codes >= 0) & np.isfinite(offered)
+    return np.where(unusual, scores.given, offered)

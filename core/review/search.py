@@ -14,8 +14,8 @@ from core.review.offers import offered_labels
 from core.review.tiles import file_names
 from core.snapshots.snapshot import Snapshot
 from core.support.arrays import Bools, Floats, Ints
-from core.workspace.records import ACTIONS
 
+DECISIONS = ("accept", "reject", "set", "exclude", "unsure")
 MOST_CHOICES = 50
 AS_GOOD_AS_CERTAIN = 0.99
 _NUMBER = r"\s*(-?\d+(?:\.\d+)?)\s*"
@@ -27,7 +27,7 @@ class Query:
     """Which images to show, and in what order. An empty field doesn't filter."""
 
     show: str = "suspects"
-    """all, suspects (undecided ones), undecided, decided, changed, bulk, conflict, or an action."""
+    """One of `views`."""
     given_from: float | None = None
     given_to: float | None = None
     direction: str = ""
@@ -103,7 +103,7 @@ class Searcher:
         """The audit ids that match, in order. Ties go to the larger expected error."""
         given = snapshot.rows["value"].to_numpy()
         shift = offered_labels(snapshot) - given
-        keep = _shown(snapshot.rows, query.show) & (snapshot.rows["position"].to_numpy() >= 0)
+        keep = _shown(snapshot, query.show) & (snapshot.rows["position"].to_numpy() >= 0)
         if among is not None:
             keep &= np.isin(np.arange(len(keep)), among)
         if query.given_from is not None:
@@ -139,7 +139,7 @@ class Searcher:
                 return offered_labels(snapshot)
             case ("decision", _, _):
                 return np.where(
-                    rows["entry"] > 0, pd.Index(ACTIONS).get_indexer(pd.Index(rows["action"])), np.nan
+                    rows["entry"] > 0, pd.Index(DECISIONS).get_indexer(pd.Index(rows["action"])), np.nan
                 )
             case ("name", _, _):
                 return self.column(None).sort_keys()
@@ -152,8 +152,19 @@ def undecided(rows: pd.DataFrame) -> Bools:
     return rows["undecided"].to_numpy()
 
 
-def _shown(rows: pd.DataFrame, show: str) -> Bools:
+def views(snapshot: Snapshot) -> list[str]:
+    """What the gallery can show of this audit. The suspects are the undecided ones."""
+    usual = ["suspects", "all", "undecided", "decided", "changed", "bulk", *DECISIONS]
+    return usual + [view for view in ("conflict", "unusual", "sol") if _shown(snapshot, view).any()]
+
+
+def _shown(snapshot: Snapshot, show: str) -> Bools:
+    rows = snapshot.rows
     match show:
+        case "unusual":
+            return snapshot.result.unusual_codes >= 0
+        case "sol":
+            return snapshot.result.sol_outlier & np.isfinite(snapshot.result.sol_refined)
         case "all":
             return np.ones(len(rows), bool)
         case "suspects":
@@ -164,7 +175,7 @@ def _shown(rows: pd.DataFrame, show: str) -> Bools:
             return ~undecided(rows)
         case "changed" | "bulk" | "conflict":
             return rows[show].to_numpy()
-        case action if action in ACTIONS:
+        case action if action in DECISIONS:
             return (rows["action"] == action).to_numpy() & ~undecided(rows)
     raise AuditError(f"The gallery can't show {show!r}.")
 

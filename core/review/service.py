@@ -12,13 +12,13 @@ from core.dataset.images.decode import thumbnail
 from core.errors import AuditError
 from core.findings import wording
 from core.findings.scores import Scores
-from core.review import subsets
 from core.review.axis import describe_scale
 from core.review.bulk import USUAL_CONFIDENCE, BulkPlan, apply_bulk, plan_bulk
 from core.review.cards import cards, trusted_examples
 from core.review.ladder import LookAlikes
 from core.review.saving import save
-from core.review.search import Query, Searcher, undecided
+from core.review.search import Query, Searcher, undecided, views
+from core.review.subsets import Expired, RecentItems, recall
 from core.review.tiles import Json, tiles
 from core.snapshots.snapshot import Snapshot
 from core.support.arrays import Ints
@@ -35,8 +35,8 @@ class ReviewService:
         self._audit = audit
         self._examples: tuple[Scores, LookAlikes] | None = None
         self._searcher: Searcher | None = None
-        self._results: subsets.RecentItems[Ints] = subsets.RecentItems(16)
-        self._plans: subsets.RecentItems[BulkPlan] = subsets.RecentItems(8)
+        self._results: RecentItems[Ints] = RecentItems(16)
+        self._plans: RecentItems[BulkPlan] = RecentItems(8)
 
     @staticmethod
     @lru_cache(maxsize=4)
@@ -55,6 +55,7 @@ class ReviewService:
             "choices": lambda message: {"choices": self._search().column(message["column"]).choices()},
             "search": self._find,
             "tiles": self._tiles,
+            "following": self._following,
             "preview": self._preview,
             "apply": self._apply,
             "undo-bulk": lambda message: {"undone": len(self._audit.undo(batch=int(message["batch"])))},
@@ -64,7 +65,7 @@ class ReviewService:
         try:
             return handlers[method](message)
         except AuditError as error:
-            return {"error": str(error)}
+            return {"error": str(error), "expired": isinstance(error, Expired)}
 
     def image(self, audit_id: int, size: int) -> bytes:
         """One of the data set's images as a JPEG whose longer side is at most `size`."""
@@ -103,13 +104,16 @@ class ReviewService:
     def _cards(self, message: Json) -> Json:
         """`count` cards: `only` these, or the `settled` ones and then the queue without `skip` and `current`.
 
-        A browser that already holds the latest `version` gets no cards.
+        A browser that already holds the latest `version` gets no cards. `standing` has the action that
+        stands on each of the `watched` images.
         """
         snapshot = self._snapshot()
         basis = f"{snapshot.table_version}/{snapshot.round.finished}"
         version = f"{basis}/{snapshot.revision}/{snapshot.scored_revision}"
         current = _known(snapshot, [message.get("current", -1)])
+        watched = snapshot.rows["action"].take(_known(snapshot, message.get("watched", [])))
         reply = {
+            "standing": {str(audit_id): action for audit_id, action in watched.items()},
             "status": self._status(snapshot),
             "currentDecision": next((tile["decision"] for tile in tiles(snapshot, current)), None),
         }
@@ -152,15 +156,14 @@ class ReviewService:
         return {
             "scale": describe_scale(snapshot.scale, snapshot.scores),
             "columns": list(snapshot.table),
+            "views": views(snapshot),
             "confidence": USUAL_CONFIDENCE,
         }
 
     def _find(self, message: Json) -> Json:
         """Fix the matching images and their order under a name, so that deciding on one moves no other."""
         snapshot = self._snapshot()
-        among = (
-            subsets.recall(self._audit.uid, message["subset"]).audit_ids if message.get("subset") else None
-        )
+        among = recall(self._audit.uid, message["subset"]).audit_ids if message.get("subset") else None
         found = self._search().find(snapshot, Query(**message["query"]), among)
         return {
             "results": self._results.put(uuid.uuid4().hex, found),
@@ -181,6 +184,13 @@ class ReviewService:
         start = message.get("start", 0)
         return {"tiles": tiles(snapshot, self._chosen(snapshot, message)[start : start + message["count"]])}
 
+    def _following(self, message: Json) -> Json:
+        """An image, then the undecided ones after it in a search's `results`, then those before it."""
+        snapshot, first = self._snapshot(), message["auditId"]
+        found = self._results.get(message["results"])
+        others = np.roll(found, -int(np.argmax(found == first)))[1:]
+        return {"auditIds": [first, *_audited(snapshot, others[undecided(snapshot.rows)[others]]).tolist()]}
+
     def _preview(self, message: Json) -> Json:
         snapshot = self._snapshot()
         value = snapshot.scale.parse(message["value"]) if message["action"] == "set" else None
@@ -193,6 +203,7 @@ class ReviewService:
             "expectedMistakes": plan.expected_mistakes,
             "alreadyDecided": plan.already_decided,
             "unchanged": plan.unchanged,
+            "surest": plan.surest,
             "tiles": tiles(snapshot, plan.audit_ids[:PREVIEWED]),
         }
 

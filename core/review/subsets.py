@@ -15,6 +15,10 @@ from core.support.arrays import Ints
 Item = TypeVar("Item")
 
 
+class Expired(AuditError):
+    """The name of a list is no longer known, as after a restart."""
+
+
 class RecentItems(Generic[Item]):
     """Holds the few items that were used last."""
 
@@ -34,7 +38,7 @@ class RecentItems(Generic[Item]):
     def get(self, name: str) -> Item:
         with self._lock:
             if name not in self._items:
-                raise AuditError("This list of images has expired. Choose the images again.")
+                raise Expired("This list of images has expired. Choose the images again.")
             self._items.move_to_end(name)
             return self._items[name]
 

@@ -1,9 +1,12 @@
 """Images as plain values for a browser: what the gallery shows of each, and a card starts from."""
 
+import math
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
+from core.evidence.result import unusual_reasons
 from core.review.offers import offered_labels
 from core.snapshots.snapshot import Snapshot
 from core.support.arrays import Ints
@@ -26,15 +29,16 @@ def tiles(snapshot: Snapshot, audit_ids: Ints) -> list[Json]:
         offered=offered, offered_text=snapshot.scale.format_all(offered)
     )
     rows["name"] = file_names(snapshot).take(audit_ids)
+    rows["unusual"] = unusual_reasons(snapshot.result.unusual_codes[audit_ids])
     return [_tile(snapshot, row) for row in rows.to_dict("records")]
 
 
 def _tile(snapshot: Snapshot, row: dict[Any, Any]) -> Json:
     scale = snapshot.scale
     audited = bool(row["offered_text"])
-    changes = audited and row["offered"] != row["value"]
     # A consensus of votes has many digits; any other label is shown as her file spells it.
     given = scale.show(row["value"]) if audited and snapshot.votes is not None else row["given"]
+    changes = audited and row["offered"] != row["value"] and row["offered_text"] != given
     decided = row["action"] and not row["conflict"]
     return {
         "id": row["audit_id"],
@@ -52,6 +56,8 @@ def _tile(snapshot: Snapshot, row: dict[Any, Any]) -> Json:
         "guess": bool(changes and row["offered"] != row["suggested"]),
         "pWrong": row["p_wrong"] if audited else None,
         "problem": row["problem"],
+        "unusual": row["unusual"],
+        "solRule": _sol_rule(snapshot, row["audit_id"]) if audited else None,
         "conflict": row["decided_on"] if row["conflict"] else None,
         "revision": snapshot.revision,
         "decision": {
@@ -64,3 +70,14 @@ def _tile(snapshot: Snapshot, row: dict[Any, Any]) -> Json:
         if decided
         else None,
     }
+
+
+def _sol_rule(snapshot: Snapshot, audit_id: int) -> str | None:
+    """Where SOL's own rule, which moves labels by parts of a step, puts the label. None if it leaves it."""
+    scale, refined = snapshot.scale, float(snapshot.result.sol_refined[audit_id])
+    if math.isnan(refined) or not snapshot.result.sol_outlier[audit_id]:
+        return None
+    given = snapshot.scores.given[audit_id]
+    if scale.words and scale.snap(refined) == given:
+        return "a little higher" if refined > given else "a little lower"
+    return replace(scale, step=scale.step / 10).show(refined)

@@ -1,8 +1,10 @@
 """Many images at a time: tiles, filters, selection and bulk decisions."""
 
+import re
+
 from playwright.sync_api import expect
 
-from tests.browser.reviewer import CARD, standing, wait_until_saved
+from tests.browser.reviewer import CARD, Reviewer, standing, wait_until_saved
 
 
 def tile_ids(page) -> list[int]:
@@ -87,3 +89,54 @@ def test_bulk_accept_is_previewed_unverified_and_undone_in_one_step(visit, sampl
     expect(page.locator(".tile[data-decision=exclude]")).to_have_count(3)
     excluded = sample_audit.snapshot().rows.query("action == 'exclude'")["audit_id"]
     assert set(excluded) == {tile_ids(page)[place] for place in (1, 3, 4)}
+
+
+def test_a_tile_opens_every_match_in_turn(page, visit, sample_audit):
+    reviewer = Reviewer(page)
+    visit(sample_audit, "gallery").get_by_label("Show", exact=True).select_option("All images")
+    page.get_by_label("Sort").select_option("By file name")
+    page.get_by_label("File name").fill("banana_0")
+    expect(page.locator(".total")).to_have_text("100 images")
+    assert page.locator(".tile").count() < 100
+    page.locator(".tile-image").nth(3).dblclick(delay=60)
+    assert [reviewer.decide("u") for _ in range(100)] == [*range(3, 100), 0, 1, 2]
+    expect(page.get_by_text("That was the last")).to_be_visible()
+
+
+def test_keys_leave_the_filter_and_nothing_is_offered_in_vain(visit, sample_audit):
+    page = visit(sample_audit, "gallery")
+    name = page.get_by_label("File name")
+    with page.expect_response(lambda response: "banana" in (response.request.post_data or "")):
+        name.fill("banana")
+    page.get_by_role("button", name="Accept in bulk").click()
+    page.get_by_label("Confidence").fill("50")
+    page.get_by_role("button", name=re.compile(r"Accept \d+ images")).dblclick(delay=60)
+    expect(page.locator(".tile[data-decision=accept]").first).to_be_visible()
+    page.keyboard.press("z")
+    expect(page.get_by_text("Undid the decisions")).to_be_visible()
+    assert (name.input_value(), standing(sample_audit)) == ("banana", [])
+
+    page.get_by_label("Show", exact=True).select_option("All images")
+    unchanged = sample_audit.snapshot().rows.query("suggested == value")["path"].iloc[0]
+    name.fill(unchanged)
+    expect(page.locator(".total")).to_have_text("1 image")
+    page.get_by_role("button", name="Accept in bulk").click()
+    expect(page.locator("dialog")).to_contain_text("None of these has a suggestion")
+    expect(page.locator("dialog").get_by_role("button", name="Accept", exact=True)).to_be_disabled()
+
+
+def test_the_gallery_recovers_from_an_outage(visit, sample_audit):
+    page = visit(sample_audit, "gallery")
+    page.locator(".tile").first.wait_for()
+    page.route("**/api/**", lambda route: route.abort())
+    page.get_by_label("Show", exact=True).select_option("All images")
+    expect(page.get_by_text("Waiting for the app")).to_be_visible()
+    page.unroute("**/api/**")
+    expect(page.locator(".total")).to_have_text("600 images")
+
+    # A restarted server has forgotten the search that the tiles came from.
+    forgotten = '{"results": "forgotten", "count": 1}'
+    page.route("**/tiles", lambda route: route.continue_(post_data=forgotten), times=1)
+    page.locator(".tile").last.scroll_into_view_if_needed()
+    expect(page.get_by_text("listed anew")).to_be_visible()
+    expect(page.locator(".tile img").first).to_be_visible()

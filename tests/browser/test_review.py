@@ -42,7 +42,7 @@ def test_keys_and_buttons_decide_on_the_card_shown(page, visit, sample_audit):
     assert (labels[0], *labels[3:6]) == (suggested, "4", "3", "8")
 
 
-def test_slips_of_the_hand_decide_nothing(page, visit, sample_audit):
+def test_stray_keys_decide_nothing(page, visit, sample_audit):
     reviewer = Reviewer(page)
     visit(sample_audit, "review")
     first = reviewer.current
@@ -158,21 +158,29 @@ def test_two_tabs_notice_each_other(page, context, visit, sample_audit):
     assert standing(sample_audit) == [(contested, "exclude")]
 
 
-def test_the_letters_of_a_typed_word_are_not_taken_for_decisions(page, visit, toy):
-    words, table = ["Doubtful", "Mild", "Moderate", "Very bad"], toy.table()
-    toy.save(table.assign(age=np.array(words)[(table["age"].astype(int) - 1) // 15]))
-    audit = Audit.create(toy.labels, toy.folder / "words", order=words, embeddings=toy.embeddings)
-    audit.run()
+def test_a_double_click_is_one_decision(page, visit, sample_audit):
     reviewer = Reviewer(page)
-    visit(audit, "review")
+    visit(sample_audit, "review")
     meant = []
-    for word in ("Moderate", "Doubtful", "Very bad"):
-        meant.append((reviewer.current, "set", word))
-        page.keyboard.type(f"{word}\n")
-    meant.append((reviewer.decide("u"), "unsure", ""))
+    for name, action in [("Accept", "accept"), ("Keep", "reject"), ("Exclude", "exclude")]:
+        meant.append((reviewer.current, action))
+        page.locator(".actions").get_by_role("button", name=name).dblclick(delay=60)
     wait_until_saved(page)
-    history = audit.history()[::-1]
-    assert list(history[["audit_id", "action", "label"]].itertuples(index=False, name=None)) == meant
+    assert standing(sample_audit) == meant
+
+
+def test_the_strip_shows_no_decision_that_was_undone(page, visit, sample_audit):
+    reviewer = Reviewer(page)
+    strip = visit(sample_audit, "review").locator(".reveal")
+    for key in "uxk":
+        reviewer.decide(key)
+    page.keyboard.press("z")
+    expect(strip).to_contain_text("Undone")
+    reviewer.decide("k")
+    expect(strip).to_contain_text("Kept")
+    wait_until_saved(page)
+    sample_audit.undo()
+    expect(strip).to_contain_text("Excluded")
 
 
 def test_no_count_of_wrong_labels_is_shown_while_nothing_tells_it(page, visit, toy):

@@ -1,7 +1,9 @@
 """Users' text on its way into Markdown, and components' files on their way into one script."""
 
 import re
+from collections import Counter
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
@@ -48,3 +50,10 @@ def test_a_bundle_holds_each_module_once_and_before_its_users(tmp_path):
     (tmp_path / "b.js").write_text('import { c } from "./c.js";\nB\n')
     (tmp_path / "c.js").write_text("C\n")
     assert script(tmp_path / "a.js") == "C\nB\nA\n"
+
+
+@pytest.mark.parametrize("entry", ["panels.js", "widget.js", "listing.js", "plot/chart.js", "plot/map.js"])
+def test_no_two_modules_of_a_bundle_declare_one_name(entry):
+    declaration = r"^(?:export )?(?:const|let|class|(?:async )?function) (\w+)"
+    names = Counter(re.findall(declaration, script(FOLDER / entry), re.MULTILINE))
+    assert names and [name for name, count in names.items() if count > 1] == []

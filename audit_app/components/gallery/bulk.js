@@ -2,6 +2,7 @@
 import { button, counted, el, fill, openDialog, whole } from "../dom.js";
 import { Picker } from "../picker.js";
 import { SIZES } from "../pictures.js";
+import { Expired } from "../transport.js";
 import { ACTION_NAMES, labelChange } from "./tile.js";
 
 const TITLES = {
@@ -17,7 +18,7 @@ const roughly = (number) => (number < 9.95 ? number.toFixed(1) : whole(number));
 /** `chosen` names the images as ReviewService takes them. `onApplied({ batch, count })` follows a confirmed plan. */
 export function openBulk(
   { node, transport, outbox, pictures, scale, usualConfidence },
-  { action, chosen, byConfidence, onApplied },
+  { action, chosen, byConfidence, onApplied, onExpired },
 ) {
   let plan = null;
   let latest = 0;
@@ -47,7 +48,7 @@ export function openBulk(
     el(
       ".row",
       {},
-      el("span.muted", {}, "Nobody will have looked at these, so they won't count as verified."),
+      el("span.muted", {}, "These won't count as verified."),
       el(".spacer"),
       button("", { onclick: () => dialog.close() }, "Cancel"),
       confirm,
@@ -71,8 +72,20 @@ export function openBulk(
       });
       if (request === latest) show(reply, value);
     } catch (error) {
-      fill(notes, error.message);
+      showFailure(error);
     }
+  }
+
+  function showFailure(error) {
+    if (!(error instanceof Expired)) return void fill(notes, error.message);
+    dialog.close();
+    onExpired(error);
+  }
+
+  function whyNone({ surest }) {
+    if (action !== "accept") return "None of these images is waiting for a decision.";
+    if (surest === null) return "None of these has a suggestion that is safe to take unseen.";
+    return `No suggestion is that sure. The surest is ${Math.floor(100 * surest)}%.`;
   }
 
   function show(reply, value) {
@@ -80,12 +93,12 @@ export function openBulk(
     const figure = (name, number, words) =>
       el(".bulk-figure", { "data-figure": name }, el("b", {}, number), el("span.muted", {}, words));
     const givesLabels = ["accept", "reject", "set"].includes(action);
-    fill(
-      figures,
+    const counts = [
       figure("count", whole(reply.count), reply.count === 1 ? "image" : "images"),
       action !== "reject" && figure("wrong", roughly(reply.wrongNow), "expected to be wrong now"),
       givesLabels && figure("mistakes", roughly(reply.expectedMistakes), "expected mistakes afterwards"),
-    );
+    ];
+    fill(figures, reply.count ? counts : el(".bulk-figure", {}, whyNone(reply)));
     fill(
       examples,
       reply.count > reply.tiles.length &&
@@ -105,7 +118,8 @@ export function openBulk(
       reply.unchanged && `${whole(reply.unchanged)} with ${why}`,
     ];
     fill(notes, leftOut.some(Boolean) && `Left as they are: ${leftOut.filter(Boolean).join(", and ")}.`);
-    fill(confirm, `${ACTION_NAMES[action]} ${counted(reply.count, "image")}`).disabled = !reply.count;
+    fill(confirm, ACTION_NAMES[action], reply.count > 0 && ` ${counted(reply.count, "image")}`).disabled =
+      !reply.count;
   }
 
   async function apply() {
@@ -115,7 +129,7 @@ export function openBulk(
       dialog.close();
       onApplied(receipt);
     } catch (error) {
-      fill(notes, error.message);
+      showFailure(error);
       confirm.disabled = false;
     }
   }

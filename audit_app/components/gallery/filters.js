@@ -15,6 +15,8 @@ const SHOW = {
   unsure: "Unsure",
   bulk: "Decided in bulk",
   conflict: "In conflict",
+  unusual: "Unusual images",
+  sol: "Refined by SOL's rule",
 };
 const SORTS = {
   suspicion: "Most suspect first",
@@ -32,9 +34,12 @@ export class Filters {
   #fields = {};
   #pause = null;
 
-  /** `onChange` is called when the query changes; `choicesOf(column)` promises a column's few values. */
-  constructor({ scale, columns, saved, onChange, choicesOf }) {
-    Object.assign(this, { scale, columns, onChange, choicesOf });
+  /**
+   * `views` are those of SHOW that apply. `onChange` is called when the query changes, and `onDone` when she
+   * leaves a field by Enter; `choicesOf(column)` promises a column's few values.
+   */
+  constructor({ scale, columns, views, saved, onChange, onDone, choicesOf }) {
+    Object.assign(this, { scale, columns, onChange, onDone, choicesOf });
     const columnName = (name) => name || "(unnamed)";
     const sorts = {
       ...SORTS,
@@ -86,7 +91,11 @@ export class Filters {
     this.bar = el(
       ".row.filter-bar",
       {},
-      this.#select("show", "Show", Object.entries(SHOW)),
+      this.#select(
+        "show",
+        "Show",
+        Object.entries(SHOW).filter(([view]) => views.includes(view)),
+      ),
       this.#input("name", "File name", { type: "search", placeholder: "Search file names" }),
       this.toggle,
       el(".spacer"),
@@ -135,8 +144,8 @@ export class Filters {
       "aria-label": label,
       onpointerdown: () => (byMouse = true),
       onblur: () => (byMouse = false),
-      onchange: ({ target }) => {
-        if (byMouse) target.blur();
+      onchange: () => {
+        if (byMouse) this.onDone();
         this.#changed();
       },
     };
@@ -156,12 +165,13 @@ export class Filters {
       "aria-label": label,
       autocomplete: "off",
       oninput,
+      onkeydown: ({ key }) => key === "Enter" && this.onDone(),
       ...attributes,
     }));
   }
 
   async #offerChoices() {
-    const { choices } = await this.choicesOf(this.query.column);
+    const { choices } = await this.choicesOf(this.query.column).catch(() => ({ choices: [] }));
     fill(
       this.choices,
       choices.map((value) => el("option", { value })),

@@ -13,9 +13,9 @@ export class Grid {
   #cells = el(".grid");
   node = el(".scroller", { onscroll: () => this.#fetchMore() }, this.#cells);
 
-  /** `onAdded` follows new tiles; `onExpired` is called when the server no longer knows the search. */
-  constructor({ transport, makeTile, onAdded, onExpired }) {
-    Object.assign(this, { transport, makeTile, onAdded, onExpired });
+  /** `onAdded` follows new tiles; `onFailure(error, retry)` follows a fetch that failed. */
+  constructor({ transport, makeTile, onAdded, onFailure }) {
+    Object.assign(this, { transport, makeTile, onAdded, onFailure });
   }
 
   get current() {
@@ -35,7 +35,10 @@ export class Grid {
 
   showBlank(title, hint, label, onclick) {
     this.show({ results: null, total: 0, tiles: [] });
-    fill(this.node, el(".blank", {}, el("h2", {}, title), el("p", {}, hint), button("", { onclick }, label)));
+    fill(
+      this.node,
+      el(".blank", {}, el("h2", {}, title), el("p", {}, hint), label && button("", { onclick }, label)),
+    );
   }
 
   /** The first move only brings the cursor out. */
@@ -69,9 +72,12 @@ export class Grid {
     if (this.#fetching || tiles.length >= total || scrollHeight - scrollTop >= 2 * clientHeight) return;
     this.#fetching = true;
     const run = { results, start: tiles.length, count: TILES_PER_FETCH };
-    const reply = await this.transport.call("tiles", run).catch(() => null);
-    this.#fetching = false;
-    if (!reply) this.onExpired();
-    else if (results === this.results) this.#add(reply.tiles);
+    try {
+      const reply = await this.transport.call("tiles", run).finally(() => (this.#fetching = false));
+      if (results === this.results) this.#add(reply.tiles);
+      else this.#fetchMore();
+    } catch (error) {
+      this.onFailure(error, () => this.#fetchMore());
+    }
   }
 }

@@ -3,20 +3,23 @@ import { button, counted, el, fill, icon, openDialog } from "../dom.js";
 import { Notices, saveState } from "../feedback.js";
 import { listenForKeys } from "../keys.js";
 import { outboxFor } from "../outbox.js";
+import { Picker } from "../picker.js";
 import { Pictures } from "../pictures.js";
 import { ReviewPanel } from "../review/panel.js";
 import { Scale } from "../scale.js";
+import { Expired, Unreachable, waitForServer } from "../transport.js";
 import { openBulk } from "./bulk.js";
 import { Filters } from "./filters.js";
 import { Grid, TILES_PER_FETCH } from "./grid.js";
 import { Selection } from "./selection.js";
 import { summary } from "./summary.js";
-import { Tile } from "./tile.js";
+import { ACTION_NAMES, Tile } from "./tile.js";
 
-const ACTION_KEYS = { a: "accept", k: "reject", x: "exclude", u: "unsure" };
+const BACK_OFF_MILLISECONDS = 2000;
 
 export class GalleryPanel {
   #searches = 0;
+  #opening = false;
   #undos = [];
   #selection = new Selection();
   #notices = new Notices();
@@ -35,13 +38,13 @@ export class GalleryPanel {
       go,
       subset,
       outbox: outboxFor(transport),
-      pictures: new Pictures(transport),
+      pictures: new Pictures(transport, signal),
     });
     this.#grid = new Grid({
       transport,
       makeTile: (item) => new Tile(item, this),
       onAdded: () => this.#showSelection(),
-      onExpired: () => this.#search(),
+      onFailure: (error, retry) => this.#recover(error, retry),
     });
     this.memoryKey = `ordinal-audit:gallery:${transport.scope}:${subset ?? ""}`;
     const leave =
@@ -69,10 +72,10 @@ export class GalleryPanel {
       this.#notices.node,
     );
     this.#notices.watch(this.outbox, signal);
-    this.node.addEventListener(
-      "click",
-      () => this.node.matches(":focus-within") || this.node.focus({ preventScroll: true }),
-    );
+    // Buttons take no focus, so a filter would keep it, and with it the next key.
+    this.node.addEventListener("pointerdown", ({ target }) => {
+      if (!target.closest("input, select, dialog")) this.#takeKeys();
+    });
     listenForKeys(keyTarget ?? this.node, signal, (key, event) => this.#onKey(key, event));
     this.#start();
   }
@@ -87,16 +90,14 @@ export class GalleryPanel {
     if (!tile.allows(action)) return;
     if (action === "set" && !this.scale.contains(picker.value) && picker.confirmed !== picker.value) {
       picker.confirmed = picker.value;
-      return void this.#notices.show(
-        `${picker.text} is outside the given labels, ${this.scale.hint}. Press Enter again if you mean it.`,
-      );
+      return void this.#notices.show(this.scale.beyondEnds(picker.value));
     }
     const text = { accept: before.suggested?.text, reject: before.given.text, set: picker?.text }[action];
     const target = this.outbox.decide(before, action, action === "set" ? text : null);
     tile.update({ ...before, decision: { action, text, target, before } });
     this.#undos.push({ auditId: before.id, target });
     if (this.#grid.current === tile) this.#grid.moveCursor(1);
-    this.node.focus({ preventScroll: true });
+    this.#takeKeys();
     this.#showSummary();
   }
 
@@ -115,14 +116,17 @@ export class GalleryPanel {
     this.#showSelection();
   }
 
-  /** Go through the tiles one at a time from this one, with the whole card. */
-  open(tile) {
-    if (!tile.item.suggested)
-      return void this.#notices.show(`${tile.item.name} was set aside: ${tile.item.problem}.`);
-    const waiting = this.#grid.tiles
-      .slice(this.#grid.tiles.indexOf(tile) + 1)
-      .filter(({ item }) => !item.decision && item.suggested);
-    const auditIds = [tile, ...waiting].map(({ item }) => item.id);
+  /** Go through this image and then the search's other undecided ones, with the whole card. */
+  async open(tile) {
+    const { id, name, problem, suggested } = tile.item;
+    if (!suggested) return void this.#notices.show(`${name} was set aside: ${problem}.`);
+    if (this.#opening) return;
+    this.#opening = true;
+    await this.outbox.send();
+    const reply = await this.#ask("following", { results: this.#grid.results, auditId: id });
+    this.#opening = false;
+    if (!reply) return;
+    const { auditIds } = reply;
     const closed = new AbortController();
     const signal = AbortSignal.any([closed.signal, this.signal]);
     const review = new ReviewPanel(this.transport, { signal, auditIds, onClose: () => dialog.close() });
@@ -130,14 +134,15 @@ export class GalleryPanel {
     review.node.focus();
     dialog.addEventListener("close", () => {
       closed.abort();
-      this.#undos.push(...review.played.map(({ id, card }) => ({ auditId: card.id, target: id })));
+      this.#takeKeys();
+      this.#undos.push(...review.cards.history.map(({ id, card }) => ({ auditId: card.id, target: id })));
       this.#reload();
     });
   }
 
   async #start() {
     try {
-      const { scale, columns, confidence } = await this.transport.call("options", {});
+      const { scale, columns, confidence, views } = await this.transport.call("options", {});
       this.scale = new Scale(scale);
       this.usualConfidence = confidence;
       const saved = JSON.parse(sessionStorage.getItem(this.memoryKey)) ?? {
@@ -147,16 +152,16 @@ export class GalleryPanel {
       this.filters = new Filters({
         scale: this.scale,
         columns,
+        views,
         saved,
         choicesOf,
         onChange: () => this.#search(),
+        onDone: () => this.#takeKeys(),
       });
       fill(this.#toolbar, this.filters.bar, this.filters.details);
       this.#search();
     } catch (error) {
-      this.#grid.showBlank("The gallery could not be loaded", error.message, "Try again", () =>
-        this.#start(),
-      );
+      this.#showFailure(error, () => this.#start());
     }
   }
 
@@ -172,21 +177,44 @@ export class GalleryPanel {
       });
       if (search !== this.#searches) return;
       this.#selection.setAll(false);
+      this.showsSolRule = this.filters.query.show === "sol";
       this.#grid.show(found);
       if (found.total) return;
       const noSuspects = this.filters.query.show === "suspects" && !this.filters.narrowed;
       const [title, hint] = noSuspects
-        ? [
-            "No suspects are waiting",
-            "Other labels may still be wrong. Review goes on with the less doubtful ones, and random checks.",
-          ]
+        ? ["No suspects are waiting", "Other labels may still be wrong. Review goes on with those."]
         : ["No image matches", "Loosen the filters, or look at every image."];
       this.#grid.showBlank(title, hint, "Show all images", () => this.filters.clear("all"));
     } catch (error) {
-      this.#grid.showBlank("The gallery could not be loaded", error.message, "Try again", () =>
-        this.#search(),
-      );
+      if (search === this.#searches)
+        this.#showFailure(error, () => search === this.#searches && this.#search());
     }
+  }
+
+  async #showFailure(error, retry) {
+    if (error instanceof Unreachable) {
+      this.#grid.showBlank("Waiting for the app", error.message);
+      return this.#recover(error, retry);
+    }
+    const gone = error instanceof Expired && this.go;
+    const way = gone ? ["Show the whole gallery", () => this.go("gallery")] : ["Try again", retry];
+    this.#grid.showBlank("The gallery could not be loaded", error.message, ...way);
+  }
+
+  /** Carry on after a failed request: `retry` once the server is back, or search anew if it has restarted. */
+  async #recover(error, retry) {
+    if (error instanceof Expired) {
+      this.#notices.show("The app has restarted, so the images were listed anew.");
+      return this.#search();
+    }
+    if (!(error instanceof Unreachable) || !retry) return void this.#notices.show(error.message);
+    // A server that answers at once has failed on this request alone, and would again.
+    const wasAway = await waitForServer(this.transport, this.signal);
+    setTimeout(() => this.signal.aborted || retry(), wasAway ? 0 : BACK_OFF_MILLISECONDS);
+  }
+
+  #takeKeys() {
+    this.node.focus({ preventScroll: true });
   }
 
   /** Bring the tiles on screen up to date with the workspace, in place. */
@@ -195,13 +223,13 @@ export class GalleryPanel {
     await this.outbox.send();
     const shown = tiles.map(({ item }) => item);
     const message = { auditIds: shown.map(({ id }) => id), count: shown.length, rescored };
-    const reply = await this.#ask("tiles", message);
+    const reply = await this.#ask("tiles", message, () => this.#reload(tiles, rescored));
     reply?.tiles.forEach((item, index) => tiles[index].item === shown[index] && tiles[index].update(item));
   }
 
-  /** A request whose failure is only worth a notice. */
-  #ask(method, message) {
-    return this.transport.call(method, message).catch((error) => void this.#notices.show(error.message));
+  /** The reply, or undefined after a failure. */
+  #ask(method, message, retry = null) {
+    return this.transport.call(method, message).catch((error) => void this.#recover(error, retry));
   }
 
   async #undo({ auditId, batch, ...decision }) {
@@ -237,9 +265,10 @@ export class GalleryPanel {
         action: batch && { label: "Undo", run },
       });
       this.#selectAll(false);
+      this.#takeKeys();
       this.#reload();
     };
-    openBulk(this, { action, chosen, byConfidence, onApplied });
+    openBulk(this, { action, chosen, byConfidence, onApplied, onExpired: (error) => this.#recover(error) });
   }
 
   #selectAll(all) {
@@ -257,6 +286,7 @@ export class GalleryPanel {
     const { total } = this.#grid;
     const line = summary({
       total,
+      keys: this.scale?.keys,
       selected: this.#selection.count(total),
       canUndo: this.#undos.length > 0,
       onSelectAll: (all) => this.#selectAll(all),
@@ -267,19 +297,20 @@ export class GalleryPanel {
   }
 
   #onKey(key, event) {
-    if (this.node.querySelector("dialog[open]")) return false;
+    if (!this.scale || this.#opening || this.node.querySelector("dialog[open]")) return false;
+    const command = key === "Control+z" ? "undo" : this.scale.commandOf(key);
     const { across, current: tile } = this.#grid;
     const step = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -across, ArrowDown: across }[key];
     if (step) this.#grid.moveCursor(step);
-    else if (key === "z" || key === "Control+z") this.#undoLast();
+    else if (command === "undo") this.#undoLast();
     else if (key === "Control+a") this.#selectAll(true);
     else if (key === "Escape" && this.selecting) this.#selectAll(false);
-    else if (key in ACTION_KEYS && this.selecting) this.#bulk(ACTION_KEYS[key]);
+    else if (command in ACTION_NAMES && this.selecting) this.#bulk(command);
     else if (!tile) return false;
-    else if (key in ACTION_KEYS) this.decide(tile, ACTION_KEYS[key]);
+    else if (command in ACTION_NAMES) this.decide(tile, command);
     else if (key === " ") this.select(tile, event);
     else if (key === "Enter") this.open(tile);
-    else if (/^[\d-]$/.test(key)) tile.startSetting().type(key);
+    else if (Picker.begins(this.scale, key, event)) tile.startSetting().type(key, event);
     else return false;
     return true;
   }

@@ -2,15 +2,15 @@
 import { button, counted, el, icon, keycap, whole } from "../dom.js";
 import { ACTION_NAMES } from "./tile.js";
 
-const KEY_HINTS = [
+const keyHints = ({ accept, reject }) => [
   [["←", "→"], "move"],
-  [["A"], "accept"],
-  [["K"], "keep"],
+  [[accept], "accept"],
+  [[reject], "keep"],
   [["Space"], "select"],
   [["↵"], "open"],
 ];
 
-export function summary({ total, selected, canUndo, onSelectAll, onBulk, onUndo }) {
+export function summary({ total, keys, selected, canUndo, onSelectAll, onBulk, onUndo }) {
   const all = selected < total && button(".quiet", { onclick: () => onSelectAll(true) }, "Select all");
   if (selected) {
     const act = ([action, name]) => {
@@ -26,12 +26,12 @@ export function summary({ total, selected, canUndo, onSelectAll, onBulk, onUndo 
       Object.entries(ACTION_NAMES).map(act),
     ];
   }
-  const hints = KEY_HINTS.map(([keys, words]) => el("span", {}, keys.map(keycap), ` ${words}`));
+  const hints = keys && keyHints(keys).map(([caps, words]) => el("span", {}, caps.map(keycap), ` ${words}`));
   const undo = {
     onclick: onUndo,
     disabled: !canUndo,
     "aria-label": "Undo the last decision",
-    title: "Undo (Z)",
+    title: "Undo",
   };
   return [
     el("b.total", {}, counted(total, "image")),

@@ -13,23 +13,26 @@ export const ACTION_NAMES = {
   unsure: "Unsure",
 };
 const ACTION_HINTS = {
-  accept: "Accept the suggestion (A)",
-  reject: "Keep the given label (K)",
-  set: "Set another label (type it, then Enter)",
-  exclude: "Exclude the image (X)",
-  unsure: "Unsure (U)",
+  accept: "Accept the suggestion",
+  reject: "Keep the given label",
+  set: "Set another label",
+  exclude: "Exclude the image",
+  unsure: "Unsure",
 };
 
 /** "62 → 25", or the given label alone when no change is suggested. */
 export function labelChange(item, to = item.changes && item.suggested.text + (item.guess ? "?" : "")) {
   const from = item.given.text || "no label";
   const title = to ? `Given ${from}, ${roleName(item, "suggested")} ${to}` : `Given ${from}`;
-  const parts = [el("b.given.clip", {}, from), to && [icon("arrow"), el("b.suggested.clip", {}, to)]];
+  const parts = [
+    el("b.given.wrap", {}, from),
+    to && el(".row", {}, icon("arrow"), el("b.suggested.wrap", {}, to)),
+  ];
   return el(".row.change", { title, "data-long": `${from}${to || ""}`.length > 11 }, parts);
 }
 
 export class Tile {
-  #labels = el(".row.tile-labels");
+  #labels = el(".tile-labels");
   #controls = el(".row.tile-controls");
 
   /** `gallery` hears of what is done: decide(tile, action, text), undoTile(tile), open(tile), select(tile, event). */
@@ -66,11 +69,18 @@ export class Tile {
 
   update(item) {
     this.item = item;
-    const { decision, pWrong, problem } = item;
-    const chance = pWrong === null ? "set aside" : percent(pWrong);
+    const { decision, pWrong, problem, unusual, solRule } = item;
+    const chance = pWrong === null ? "set aside" : unusual || percent(pWrong);
     this.node.dataset.decision = decision?.action ?? "";
-    const title = problem || "The chance that the given label is wrong";
-    fill(this.#labels, labelChange(item), !decision && el("span.chance", { title }, chance));
+    const title = problem || (unusual ? "An unusual image" : "The chance that the given label is wrong");
+    fill(
+      this.#labels,
+      labelChange(item),
+      this.gallery.showsSolRule &&
+        solRule &&
+        el("small.muted.wrap", {}, `SOL: ${item.given.text} → ${solRule}`),
+      !decision && el("span.chance", { title }, chance),
+    );
     if (decision) {
       const undo = button(
         ".quiet",
@@ -83,7 +93,7 @@ export class Tile {
           "span.row.outcome",
           { title: describe(decision) },
           icon(decision.action),
-          el("span.clip", {}, describe(decision)),
+          el("span.wrap", {}, describe(decision)),
         ),
         undo,
       );
@@ -115,8 +125,7 @@ export class Tile {
     picker.field.addEventListener("keydown", (event) => {
       if (event.key === "Enter") set();
       if (event.key === "Escape") this.update(this.item);
-      if (/^\d$/.test(event.key) && picker.scale.words.length)
-        (event.preventDefault(), picker.type(event.key));
+      if (picker.scale.words.length && picker.type(event.key, event)) event.preventDefault();
     });
     fill(
       this.#controls,

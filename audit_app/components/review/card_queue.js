@@ -2,10 +2,11 @@
 import { PATIENCE_MILLISECONDS, SIZES } from "../pictures.js";
 import { ladderExamples } from "./evidence.js";
 
-const FIRST_DEAL = 4;
-const FULL_HAND = 80; // Eight seconds at ten keys a second, which outlasts a restart of the server.
+const FIRST_FETCH = 4;
+const CARDS_HELD = 80; // Eight seconds at ten keys a second, which outlasts a restart of the server.
 const SETTLED = 3; // The next cards keep their places when the queue changes: their ladders are loaded.
 const PARALLEL_LOADS = 3; // Browsers allow six connections; saving must never queue behind images.
+const DECISIONS_WATCHED = 30;
 const REFRESH_MILLISECONDS = 2500;
 const PAUSE_MILLISECONDS = 250;
 
@@ -21,34 +22,41 @@ export class CardQueue extends EventTarget {
   /** What someone else has decided about the current card since it appeared. */
   decidedElsewhere = null;
   #ahead = [];
-  #played = new Set();
+  #passed = new Set();
   #loading = new Set();
-  #unloadable = new Set();
   #version = null;
   #refreshing = false;
   #pause = null;
   #dwell = null;
 
-  /** `auditIds` fixes which cards to go through; without it they come from the queue, after `first`. */
-  constructor({ transport, outbox, pictures, signal, auditIds, first = [] }) {
+  /**
+   * `auditIds` fixes which cards to go through; without it they come from the queue, after `first`.
+   * `history` is this tab's decisions that still stand, oldest first, each { id, card, decision }.
+   */
+  constructor({ transport, outbox, pictures, signal, auditIds, first = [], history = [] }) {
     super();
-    Object.assign(this, { transport, outbox, pictures, signal, auditIds, first });
+    Object.assign(this, { transport, outbox, pictures, signal, auditIds, first, history });
     const timer = setInterval(() => document.hidden || this.refresh(), REFRESH_MILLISECONDS);
     signal.addEventListener("abort", () => clearInterval(timer));
   }
 
-  /** Move on from the current card. */
-  advance() {
-    this.#played.add(this.current.id);
+  /** Save a decision on the current card, as it was `shown`, and move on. */
+  decide(shown, decision) {
+    const id = this.outbox.decide(shown, decision.action, decision.typed);
+    this.history.push({ id, card: shown, decision });
+    this.#passed.add(shown.id);
     this.#show(null);
-    if (this.#ahead.length < FULL_HAND / 2 && !this.exhausted) this.refresh();
+    if (this.#ahead.length < CARDS_HELD / 2 && !this.exhausted) this.refresh();
   }
 
-  /** Bring back a card whose decision was undone. */
-  putBack(card) {
-    this.#played.delete(card.id);
+  /** Take back the last decision, and bring its card back with it as `undone`. */
+  undo() {
+    if (!this.history.length) return;
+    const { id, card, decision } = this.history.pop();
+    this.outbox.undo(card.id, { target: id });
+    this.#passed.delete(card.id);
     this.#ahead = [this.current, ...this.#ahead].filter((other) => other && other.id !== card.id);
-    this.#show(card);
+    this.#show({ ...card, undone: decision });
   }
 
   get finished() {
@@ -66,8 +74,12 @@ export class CardQueue extends EventTarget {
     if (this.#refreshing || this.signal.aborted) return;
     this.#refreshing = true;
     const first = !this.scale;
+    const watched = this.#savedDecisions();
     try {
-      this.#take(await this.#ask(first ? FIRST_DEAL : FULL_HAND));
+      const reply = await this.#ask(first ? FIRST_FETCH : CARDS_HELD, watched);
+      const lapsed = watched.filter(({ card, decision }) => reply.standing[card.id] !== decision.action);
+      this.history = this.history.filter((step) => !lapsed.includes(step));
+      this.#take(reply);
       this.problem = "";
     } catch (error) {
       this.problem = error.message;
@@ -77,20 +89,28 @@ export class CardQueue extends EventTarget {
     if (first && this.scale) this.refresh();
   }
 
-  #ask(count) {
-    // What is still unsaved must not be dealt again; once saved, the server knows to leave it out.
+  /** The latest decision on each recent card, where the workspace has it: it may be undone from elsewhere. */
+  #savedDecisions() {
+    const latest = new Map(this.history.slice(-DECISIONS_WATCHED).map((step) => [step.card.id, step]));
+    for (const { auditId } of this.outbox.operations) latest.delete(auditId);
+    return [...latest.values()];
+  }
+
+  #ask(count, watched) {
+    // What is still unsaved must not come again; once saved, the server knows to leave it out.
     const unsaved = new Map(this.outbox.operations.map(({ auditId, action }) => [auditId, action]));
     const skip = [...unsaved].filter(([, action]) => action !== "undo").map(([auditId]) => auditId);
-    if (!this.auditIds) this.#played = new Set(skip);
+    if (!this.auditIds) this.#passed = new Set(skip);
     const settled = this.scale ? this.#ahead.slice(0, SETTLED) : this.first;
-    const only = this.auditIds?.filter((id) => !this.#played.has(id) && id !== this.current?.id);
-    const enough = this.exhausted || this.#ahead.length > FULL_HAND * 0.75;
+    const only = this.auditIds?.filter((id) => !this.#passed.has(id) && id !== this.current?.id);
+    const enough = this.exhausted || this.#ahead.length > CARDS_HELD * 0.75;
     return this.transport.call("cards", {
       count,
       skip,
       settled: settled.map(({ id, check }) => ({ id, check })),
       only: only?.slice(0, count),
       current: this.current?.id,
+      watched: watched.map(({ card }) => card.id),
       version: enough ? this.#version : null,
     });
   }
@@ -101,23 +121,23 @@ export class CardQueue extends EventTarget {
     const theirs = reply.currentDecision;
     const undoing = this.outbox.operations.some(({ auditId }) => auditId === current?.id);
     const newer = current && theirs?.auditId === current.id && theirs.entry > current.revision;
-    this.decidedElsewhere = newer && !undoing && !current.returned ? theirs : null;
+    this.decidedElsewhere = newer && !undoing && !current.undone ? theirs : null;
     if (!reply.cards) return;
     this.#version = reply.version;
     this.scale = reply.scale;
     this.exhausted = reply.exhausted;
-    const returned = this.#ahead.filter((card) => card.returned);
-    const taken = new Set([...this.#played, current?.id, ...returned.map((card) => card.id)]);
-    const dealt = reply.cards.filter((card) => !taken.has(card.id));
-    this.#ahead = [...returned, ...dealt.map((card) => ({ ...card, scale: reply.scale }))];
+    const returned = this.#ahead.filter((card) => card.undone);
+    const taken = new Set([...this.#passed, current?.id, ...returned.map((card) => card.id)]);
+    const fresh = reply.cards.filter((card) => !taken.has(card.id));
+    this.#ahead = [...returned, ...fresh.map((card) => ({ ...card, scale: reply.scale }))];
     if (current) this.#preload();
     else this.#show(null);
   }
 
-  /** Show `card`, or else the next one, but only once its image is here: nobody decides on a blank. */
+  /** Show `card`, or else the next one once its image is here or known to be `missing`. */
   #show(card) {
-    const next = this.#ahead[0];
-    this.current = card ?? (next && this.#isReady(next) ? this.#ahead.shift() : null);
+    const next = card ?? (this.#ahead.length && this.#isReady(this.#ahead[0]) ? this.#ahead.shift() : null);
+    this.current = next && { ...next, missing: this.pictures.peek(next.id, SIZES.card) === null };
     this.decidedElsewhere = null;
     this.dispatchEvent(new Event("card"));
     clearTimeout(this.#dwell);
@@ -126,7 +146,7 @@ export class CardQueue extends EventTarget {
   }
 
   #isReady(card) {
-    return !card.hasImage || this.#unloadable.has(card.id) || this.pictures.has(card.id, SIZES.card);
+    return !card.hasImage || this.pictures.peek(card.id, SIZES.card) !== undefined;
   }
 
   #preload() {
@@ -146,15 +166,9 @@ export class CardQueue extends EventTarget {
 
   async #load(card) {
     this.#loading.add(card.id);
-    const image = await this.pictures.load(card.id, SIZES.card).done;
-    // A file that has gone is shown as missing; a server that has gone is waited for.
-    const serverAnswers = image || (await this.transport.call("status", {}).catch(() => false));
-    if (!image && serverAnswers && !(await this.pictures.load(card.id, SIZES.card).done)) {
-      this.#unloadable.add(card.id);
-    }
+    await this.pictures.load(card.id, SIZES.card).done;
     this.#loading.delete(card.id);
-    if (!serverAnswers) this.#version = null;
-    else if (this.current) this.#preload();
+    if (this.current || this.signal.aborted) this.#preload();
     else this.#show(null);
   }
 }

@@ -1,10 +1,9 @@
 // The right half of a card: the labels, the reason, the ladder and the image's relatives.
-import { button, el, icon, percent, whole } from "../dom.js";
+import { button, counted, el, icon, percent, whole } from "../dom.js";
 import { SIZES } from "../pictures.js";
 
-const SOL_RULE =
-  "SOL (stochastic order learning) is one of the models behind the suggestion. Its own published rule " +
-  "only nudges the labels that it takes for outliers, and is shown for comparison.";
+const VOTES_LISTED = 5;
+const LONGEST_LARGE_LABEL = 6;
 
 export const BEST_GUESS =
   "The likeliest truth if the given label is wrong. It is too unsure to be taken unseen, so bulk accept and " +
@@ -13,39 +12,74 @@ export const BEST_GUESS =
 /** What the given label or the offered one is called on this card. */
 export const roleName = (card, role) => (role === "suggested" && card.guess ? "best guess" : role);
 
-function labels(card, [role, caption, offered], pill) {
-  const label = (role, caption, text) =>
-    el(`.label.${role}`, {}, el(".eyebrow", {}, caption), el(".label-text.clip", { title: text }, text));
-  const suggested = label(role, caption, offered);
-  if (role === "suggested" && card.guess) suggested.title = BEST_GUESS;
-  const parts = [label("given", "Given", card.given.text), icon("arrow"), suggested, el(".spacer"), pill];
-  return el(".row.labels", { "data-long": card.scale.words.length > 0 || card.given.text.length > 6 }, parts);
-}
-
-function blindVerdict(card) {
-  const pill = el("span.pill.info", {}, card.check ? "Random check" : "Blind");
-  const why = card.check
-    ? "Random checks count the wrong labels that the model can't see."
-    : "The model's opinion follows your answer.";
-  const question = el("p.reason", {}, "Is the given label right? Keep it, or set another.");
-  return el(".verdict", {}, labels(card, ["muted", "Suggested", "?"], pill), question, el("p.hint", {}, why));
-}
-
-export function verdict(card, blind) {
-  if (blind) return blindVerdict(card);
-  const offer = card.changes
-    ? ["suggested", roleName(card, "suggested"), card.suggested.text]
-    : ["muted", "Suggested", "no change"];
-  const title = "The chance that the given label is wrong";
-  const pill = el(
-    `span.pill${card.pWrong > 0.5 ? ".alarm" : ""}`,
-    { title },
-    `${percent(card.pWrong)} likely wrong`,
+const label = (role, caption, text) =>
+  el(
+    `.label.${role}`,
+    { title: caption === "best guess" && BEST_GUESS },
+    el(".eyebrow", {}, caption),
+    el(".label-text.wrap", { title: text }, text),
   );
-  const reason = el("p.reason.clip", { title: card.reason }, card.reason);
-  const solRule =
-    card.solRule && el("span.sol-rule.clip", { title: SOL_RULE }, `SOL's rule: ${card.solRule}`);
-  return el(".verdict", {}, labels(card, offer, pill), el(".row", {}, reason, el(".spacer"), solRule));
+
+function votesInWords({ count, tally, spread }) {
+  const each = tally.flatMap((vote) => Array(Math.min(Math.round(vote.count), VOTES_LISTED)).fill(vote.text));
+  if (each.length && count <= VOTES_LISTED) return `${counted(count, "vote")}: ${each.join(", ")}`;
+  const range =
+    tally.length > 1 ? `, from ${tally[0].text} to ${tally.at(-1).text}` : ` for ${tally[0]?.text}`;
+  return counted(count, "vote") + (tally.length ? range : spread && `, spread ±${spread}`);
+}
+
+/** What stands beside the given label, the pill, and the sentence under them. */
+function finding(card) {
+  if (card.unusual) return [null, el("span.pill.alarm", {}, "Unusual image"), card.reason];
+  if (card.blind) {
+    const title = card.check && "Random checks count the wrong labels that the model can't see.";
+    return [
+      label("muted", "Suggested", "?"),
+      el("span.pill.info", { title }, card.check ? "Random check" : "Blind"),
+      "Is the given label right? Keep it, or set another.",
+    ];
+  }
+  const title = "The chance that the given label is wrong";
+  return [
+    card.changes
+      ? label("suggested", roleName(card, "suggested"), card.suggested.text)
+      : label("muted", "Suggested", "no change"),
+    el(`span.pill${card.pWrong > 0.5 ? ".alarm" : ""}`, { title }, `${percent(card.pWrong)} likely wrong`),
+    card.reason,
+  ];
+}
+
+function ratingPrompt() {
+  return el(
+    ".verdict",
+    {},
+    el(
+      ".row.labels",
+      {},
+      el("h2", {}, "How would you label this image?"),
+      el(".spacer"),
+      el("span.pill.info", {}, "Your rating"),
+    ),
+    el(
+      "p.muted",
+      {},
+      "Its label is hidden, so that it can't sway you. A few such ratings show how far off the labels are. Yours changes no label.",
+    ),
+  );
+}
+
+export function verdict(card) {
+  if (card.rating) return ratingPrompt();
+  const [beside, pill, reason] = finding(card);
+  const long = [card.given.text, ...card.scale.words].some((text) => text.length > LONGEST_LARGE_LABEL);
+  const labels = [label("given", "Given", card.given.text), beside && [icon("arrow"), beside]];
+  return el(
+    ".verdict",
+    { "data-long": long },
+    el(".row.labels", {}, labels, !long && [el(".spacer"), pill]),
+    el(".row", {}, el("p.reason.wrap", { title: reason }, reason), long && [el(".spacer"), pill]),
+    card.votes && el("p.hint.votes.wrap", {}, votesInWords(card.votes)),
+  );
 }
 
 /** A thumbnail that is set beside the image on hover, and whose label is picked on click. */
@@ -64,7 +98,7 @@ function thumbnail(other, note, { pictures, onCompare, onPick, onSet }) {
   const caption = el(
     ".caption",
     {},
-    el("b.clip", {}, other.text),
+    el("b.wrap", {}, other.text),
     tick,
     note && el("span.note.clip", {}, note),
   );
@@ -72,27 +106,32 @@ function thumbnail(other, note, { pictures, onCompare, onPick, onSet }) {
 }
 
 /** How near is near enough to accept or keep. On a scale of codes that mostly goes without saying. */
-function nearEnough({ coded, words, bars, tolerance }) {
+function nearEnough({ coded, words, bars, tolerance, toleranceText }) {
   const worthSaying = !words.length && (!coded || tolerance > bars[1] - bars[0]);
-  return worthSaying && `Less than ${tolerance} off counts as right`;
+  return worthSaying && `Less than ${toleranceText} off counts as right`;
 }
 
-export const ladderExamples = (card, blind) => (blind ? card.blindLadder : card.ladder);
+export const ladderExamples = (card, blind) => (blind && card.blindLadder) || card.ladder;
 
-export function ladder(card, blind, handlers) {
-  const examples = ladderExamples(card, blind);
+export function ladder(card, handlers) {
+  const examples = ladderExamples(card, card.blind);
   if (!examples.length) return null;
   const rungs = [...new Set(examples.map(({ rung }) => rung))];
   const placed = examples.map((example) => {
-    const role = blind && example.role !== "given" ? "" : example.role;
+    const role = card.blind && example.role !== "given" ? "" : example.role;
     const note = !example.spare && !card.scale.words.length && roleName(card, role);
     const node = thumbnail({ ...example, role }, note, handlers);
     node.style.gridArea = `${example.spare ? 2 : 1} / ${rungs.indexOf(example.rung) + 1}`;
     return node;
   });
-  const hint = el("span.hint", {}, nearEnough(card.scale) || "Point at one to compare");
+  const hint = el("span.hint", {}, (!card.rating && nearEnough(card.scale)) || "Point at one to compare");
   const heading = el(".row", {}, el("h3", {}, "Trusted look-alikes"), el(".spacer"), hint);
-  return el("section.ladder", {}, heading, el(".rungs", {}, placed));
+  return el(
+    "section.ladder",
+    { "data-words": card.scale.words.length > 0 },
+    heading,
+    el(".rungs", {}, placed),
+  );
 }
 
 export function relatives(card, handlers) {

@@ -1,17 +1,17 @@
 // The keys, and what the parts of a card mean.
-import { button, el, icon, openDialog } from "../dom.js";
+import { button, el, icon, keycap, openDialog } from "../dom.js";
 import { BEST_GUESS } from "./evidence.js";
 
-const KEYS = [
-  [["A"], "Accept the suggested label"],
-  [["K"], "Keep the given label"],
-  [["0–9", "Enter"], "Set a label by typing it"],
+const keyList = ({ keys, words }) => [
+  [[keys.accept], "Accept the suggested label"],
+  [[keys.reject], "Keep the given label"],
+  [[words.length ? "abc" : "0–9", "Enter"], "Set a label by typing it"],
   [["←", "→", "Enter"], "Set by stepping; ↑ ↓ go faster"],
-  [["X"], "Exclude the image from the data set"],
-  [["U"], "Unsure: leave it as it is"],
-  [["Z"], "Undo, as far back as you like"],
+  [[keys.exclude], "Exclude the image from the data set"],
+  [[keys.unsure], "Unsure: leave it as it is"],
+  [[keys.undo], "Undo, as far back as you like"],
   [["Space"], "Zoom; or click, or scroll"],
-  [["B"], "Blind mode on or off"],
+  [[keys.blind], "Blind mode on or off"],
   [["Esc"], "Clear what you typed"],
 ];
 const TERMS = [
@@ -22,13 +22,10 @@ const TERMS = [
   ],
   ["Best guess:", BEST_GUESS],
   ["Blind cards", "hide the suggestion until you have answered. Random checks are always blind."],
-  [
-    "SOL's rule",
-    "is the nudge that one of the models, stochastic order learning, would give the label by itself.",
-  ],
+  ["Rating cards", "hide the given label too. They ask for your own opinion, and change no label."],
 ];
 
-export function openHelp(parent) {
+export function openHelp(parent, scale) {
   const close = button(".quiet", { onclick: () => dialog.close(), "aria-label": "Close" }, icon("close"));
   const dialog = openDialog(
     parent,
@@ -37,18 +34,7 @@ export function openHelp(parent) {
     el(
       ".key-list",
       {},
-      KEYS.map(([keys, meaning]) =>
-        el(
-          ".row",
-          {},
-          el(
-            "span.keys",
-            {},
-            keys.map((key) => el("kbd", {}, key)),
-          ),
-          meaning,
-        ),
-      ),
+      keyList(scale).map(([keys, meaning]) => el(".row", {}, el("span.keys", {}, keys.map(keycap)), meaning)),
     ),
     TERMS.map(([term, meaning]) => el("p.muted", {}, el("b", {}, term), ` ${meaning}`)),
   );

@@ -5,12 +5,12 @@ import { listenForKeys } from "../keys.js";
 import { outboxFor } from "../outbox.js";
 import { Pictures } from "../pictures.js";
 import { Scale } from "../scale.js";
-import { actionBar } from "./actions.js";
+import { actionBar, objection } from "./actions.js";
 import { chart } from "./chart.js";
 import { ladder, relatives, verdict } from "./evidence.js";
 import { CardQueue } from "./card_queue.js";
 import { openHelp } from "./help.js";
-import { reveal, standing } from "./progress.js";
+import { lastStep, standing } from "./progress.js";
 import { Stage } from "./stage.js";
 
 const UNDOS_KEPT_ON_RELOAD = 30;
@@ -21,23 +21,31 @@ export class ReviewPanel {
   #notices = new Notices();
   #standing = el(".row.standing");
   #body = el(".review-body");
-  #strip = el(".row.reveal");
+  #lastStep = el(".row.last-step");
+  #undoButton = button(".quiet", { onclick: () => this.cards.undo() });
   #warning = el("p.warning", { role: "alert" });
+  /** The current card as it is on screen, and its scale. */
+  #shown = null;
+  #scale = null;
   #picker = null;
   #help = null;
   #confirming = null;
   #round = null;
+  #stepsShown = 0;
 
   /**
    * Options: `keyTarget` hears the keys (by default the panel, while it has the focus); `go(page)` opens a
    * page of the app; `auditIds` are reviewed instead of the queue; `onClose` adds a way out; `signal` ends it all.
    */
   constructor(transport, { signal, keyTarget, go, auditIds, onClose }) {
-    Object.assign(this, { go, onClose, outbox: outboxFor(transport), pictures: new Pictures(transport) });
+    Object.assign(this, {
+      go,
+      onClose,
+      outbox: outboxFor(transport),
+      pictures: new Pictures(transport, signal),
+    });
     this.memoryKey = auditIds ? null : `ordinal-audit:review:${transport.scope}`;
-    const { played = [], first = [] } =
-      JSON.parse(this.memoryKey && sessionStorage.getItem(this.memoryKey)) ?? {};
-    this.played = played;
+    const { history, first } = JSON.parse(this.memoryKey && sessionStorage.getItem(this.memoryKey)) ?? {};
     this.stage = new Stage(this.pictures);
     this.cards = new CardQueue({
       transport,
@@ -46,11 +54,12 @@ export class ReviewPanel {
       signal,
       auditIds,
       first,
+      history,
     });
     this.cards.blindMode = localStorage.getItem(BLIND_SETTING) === "true";
     this.blindButton = button(
       ".quiet",
-      { onclick: () => this.#toggleBlind(), title: "Hide suggestions until you have answered (B)" },
+      { onclick: () => this.#toggleBlind(), title: "Hide suggestions until you have answered" },
       icon("blind"),
       "Blind",
     );
@@ -70,11 +79,10 @@ export class ReviewPanel {
       { tabindex: 0, "data-lm-suppress-shortcuts": "true" },
       header,
       this.#body,
-      this.#strip,
-      this.#notices.node,
+      el(".row.reveal", {}, this.#lastStep, this.#notices.node, this.#undoButton),
     );
 
-    if (!onClose) this.#notices.watch(this.outbox, signal);
+    this.#notices.watch(this.outbox, signal);
     this.outbox.addEventListener("saved", () => this.cards.refreshSoon(), { signal });
     this.cards.addEventListener("card", () => this.#showCard());
     this.cards.addEventListener("status", () => this.#onStatus());
@@ -84,86 +92,55 @@ export class ReviewPanel {
     this.outbox.send().then(() => this.cards.refresh());
   }
 
-  get #blind() {
-    return this.cards.blindMode || this.cards.current.check;
-  }
-
   #onKey(key, event) {
     if (this.#help?.open) return key === "?" && (this.#toggleHelp(), true);
-    const always = {
-      z: () => this.#undo(),
-      "Control+z": () => this.#undo(),
-      "?": () => this.#toggleHelp(),
-      b: () => this.#toggleBlind(),
-    };
-    const onCard = {
-      a: () => this.#decide("accept"),
-      k: () => this.#decide("reject"),
-      x: () => this.#decide("exclude"),
-      u: () => this.#decide("unsure"),
-      Enter: () => this.#set(),
-      " ": () => this.stage.toggleZoom(),
-    };
-    if (this.cards.current && this.#picker.spell(key, key in always || key in onCard)) return true;
-    if (key in always) return (always[key](), true);
-    if (!this.cards.current) return false;
+    const card = this.#shown;
     const inField = event.composedPath()[0].matches?.("input.picker");
-    if (key in onCard) onCard[key]();
-    else if (key === "Escape" && this.#picker.field.value) this.#picker.pick(null);
+    if (card && !inField && this.#picker.type(key, event)) return true;
+    const command = key === "Control+z" ? "undo" : this.#scale?.commandOf(key);
+    if (command === "undo") this.cards.undo();
+    else if (command === "blind") this.#toggleBlind();
+    else if (key === "?") this.#toggleHelp();
+    else if (!card) return false;
+    else if (command) this.#decide(command);
+    else if (key === "Enter") this.#set();
+    else if (key === " ") this.stage.toggleZoom();
+    else if (key === "Escape" && !this.#picker.empty) this.#picker.pick(null);
     else if (key in ARROWS) this.#step(...ARROWS[key]);
-    else if (/^([\d.,-]|Backspace)$/.test(key) && !inField) this.#picker.type(key);
     else return false;
     return true;
   }
 
-  #decide(action, value = null) {
-    const card = { ...this.cards.current, blind: this.#blind };
-    if (action === "accept" && card.blind) {
-      return void this.#notices.show(
-        "A blind card has no suggestion to accept. Keep its label (K), or set another.",
-      );
-    }
-    const labels = {
-      accept: card.suggested,
-      reject: card.given,
-      set: { value, text: value !== null && this.#picker.text },
-    };
-    const decision = { action, ...labels[action] };
-    const id = this.outbox.decide(card, action, action === "set" ? decision.text : null);
+  /** `typed` is the label that she picked, as { value, text }. */
+  #decide(action, typed = null) {
+    const card = this.#shown;
+    const refusal = objection(card, action);
+    if (refusal) return void this.#notices.show(refusal);
+    const { value, text } = { accept: card.suggested, reject: card.given }[action] ?? typed ?? {};
     this.#notices.clearPassing();
-    this.played.push({ id, card, decision });
-    this.cards.advance();
+    this.cards.decide(card, { action, value, text, typed: typed?.text });
   }
 
   #set() {
-    const { value, scale, field } = this.#picker;
+    const { value, scale, empty } = this.#picker;
     if (value === null) {
       this.#notices.show(
-        field.value
-          ? "That is not a label on this scale."
-          : "Type a label or step to one with the arrows, then press Enter.",
+        empty
+          ? "Type a label, or step to one with the arrows. Then press Enter."
+          : "That is not a label on this scale. Esc clears it.",
       );
     } else if (!scale.contains(value) && this.#confirming !== value) {
       this.#confirming = value;
-      this.#notices.show(
-        `${value} is outside the given labels, ${scale.hint}. Press Enter again if you mean it.`,
-      );
+      this.#notices.show(scale.beyondEnds(value));
     } else {
-      this.#decide("set", value);
+      this.#decide(this.#shown.rating ? "rate" : "set", { value, text: this.#picker.text });
     }
   }
 
   #step(direction, large) {
-    const card = this.cards.current;
-    const start = this.#picker.value ?? (this.#blind ? card.given : card.suggested).value;
-    this.#picker.pick(this.#picker.scale.step(start, direction, large));
-  }
-
-  #undo() {
-    const last = this.played.pop();
-    if (!last) return;
-    this.outbox.undo(last.card.id, { target: last.id });
-    this.cards.putBack({ ...last.card, returned: true });
+    const { blind, given, suggested } = this.#shown;
+    const start = this.#picker.value ?? (blind ? given : suggested)?.value ?? this.#scale.valueAt(0.5);
+    this.#picker.pick(this.#scale.step(start, direction, large));
   }
 
   #toggleBlind() {
@@ -174,7 +151,7 @@ export class ReviewPanel {
 
   #toggleHelp() {
     if (this.#help?.open) this.#help.close();
-    else this.#help = openHelp(this.node);
+    else if (this.#scale) this.#help = openHelp(this.node, this.#scale);
   }
 
   async #retrain() {
@@ -194,8 +171,9 @@ export class ReviewPanel {
         this.#notices.show(`Round ${status.round} is ready. The next cards come from it.`);
       this.#round = status.round;
     }
-    if (this.cards.current) this.#showWarning();
-    else this.#showCard();
+    if (!this.cards.current) return this.#showCard();
+    this.#showWarning();
+    if (this.cards.history.length !== this.#stepsShown) this.#showLastStep();
   }
 
   #showWarning() {
@@ -203,36 +181,41 @@ export class ReviewPanel {
     const warning =
       (decidedElsewhere &&
         `Just decided elsewhere: ${describe(decidedElsewhere)}. Yours would replace that.`) ||
+      (current.missing &&
+        "This image can't be opened: its file is gone or damaged. Exclude it, or pass it as unsure.") ||
       (current.decision && `Already decided: ${describe(current.decision)}. A new decision replaces that.`) ||
-      (current.conflict !== null &&
+      (current.conflict != null &&
         `Its label was ${current.conflict} when it was decided, and the file has changed since.`);
     fill(this.#warning, warning).hidden = !warning;
   }
 
   #showCard() {
-    const card = this.cards.current;
+    const { current, blindMode } = this.cards;
     const hadFocus = this.node.matches(":focus-within");
     this.#confirming = null;
-    this.blindButton.setAttribute("aria-pressed", this.cards.blindMode);
-    fill(this.#body, card ? this.#cardView(card) : this.#waitingView());
-    fill(
-      this.#strip,
-      reveal(this.played.at(-1), this.pictures, () => this.#undo()),
-    );
+    this.#shown = current && { ...current, blind: blindMode || current.check || current.rating };
+    if (current) this.#scale = new Scale(current.scale);
+    this.blindButton.setAttribute("aria-pressed", blindMode);
+    fill(this.#body, current ? this.#cardView(this.#shown, this.#scale) : this.#waitingView());
+    this.#showLastStep();
     if (hadFocus && !this.node.matches(":focus-within")) this.node.focus({ preventScroll: true });
-    if (!this.memoryKey || (!this.cards.scale && !card)) return;
-    const first = card ? [{ id: card.id, check: card.check }] : [];
-    sessionStorage.setItem(
-      this.memoryKey,
-      JSON.stringify({ played: this.played.slice(-UNDOS_KEPT_ON_RELOAD), first }),
-    );
   }
 
-  #cardView(card) {
-    const blind = this.#blind;
-    const scale = new Scale(card.scale);
+  #showLastStep() {
+    const { current, history, scale } = this.cards;
+    this.#stepsShown = history.length;
+    const key = this.#scale?.keys.undo;
+    const hint = el("span.muted", {}, "To set a label, type it and press Enter.");
+    fill(this.#lastStep, lastStep(this.cards, this.pictures) ?? hint);
+    fill(this.#undoButton, icon("undo"), "Undo", key ? keycap(key) : null).disabled = !history.length;
+    if (!this.memoryKey || !(scale || current)) return;
+    const first = current ? [{ id: current.id, check: current.check }] : [];
+    const memory = { history: history.slice(-UNDOS_KEPT_ON_RELOAD), first };
+    sessionStorage.setItem(this.memoryKey, JSON.stringify(memory));
+  }
+
+  #cardView(card, scale) {
     const handlers = {
-      blind,
       pictures: this.pictures,
       onCompare: (other) => this.stage.compare(other),
       onPick: (value) => this.#picker.pick(value),
@@ -251,16 +234,13 @@ export class ReviewPanel {
     return [
       el(
         "article.card",
-        { "data-current-audit-id": card.id, "data-blind": String(blind) },
+        {
+          "data-current-audit-id": card.id,
+          "data-blind": String(Boolean(card.blind)),
+          "data-rating": card.rating,
+        },
         el(".stage-frame", {}, this.stage.node, this.#warning),
-        el(
-          ".evidence",
-          {},
-          verdict(card, blind),
-          drawn.node,
-          ladder(card, blind, handlers),
-          relatives(card, handlers),
-        ),
+        el(".evidence", {}, verdict(card), drawn.node, ladder(card, handlers), relatives(card, handlers)),
       ),
       bar.node,
     ];

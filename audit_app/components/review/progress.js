@@ -1,7 +1,8 @@
 // Where the reviewer stands, and what became of the card before.
-import { button, el, icon, keycap, percent, whole } from "../dom.js";
+import { button, el, percent, whole } from "../dom.js";
 import { describe } from "../feedback.js";
 import { SIZES } from "../pictures.js";
+import { Scale } from "../scale.js";
 import { roleName } from "./evidence.js";
 
 /** The counts, and a button for the next step when that is not to go on. */
@@ -20,36 +21,35 @@ export function standing({ reviewed, changed, left, advice, training }, { onRetr
   ];
 }
 
-/** The previous card: what she decided, beside what the model thought. */
-export function reveal(played, pictures, onUndo) {
-  const undo = button(
-    ".quiet",
-    { onclick: onUndo, disabled: !played, "aria-keyshortcuts": "Z" },
-    icon("undo"),
-    "Undo",
-    keycap("Z"),
-  );
-  if (!played)
-    return [
-      el("span.muted", {}, "Press A to accept, K to keep, or type a label's number and press Enter."),
-      el(".spacer"),
-      undo,
-    ];
-  const { card, decision } = played;
-  const decided = decision.value ?? null;
-  const believed = card.guess && card.pWrong <= 0.5 ? card.given : card.suggested;
-  const agrees = Math.abs(decided - believed.value) < card.scale.tolerance * (1 - 1e-9);
-  const opinion = card.changes
+function modelsOpinion(card) {
+  if (card.rating || card.missing) return null; // A label shown after each rating would sway the next.
+  const offer = card.changes
     ? `${roleName(card, "suggested")} ${card.suggested.text}`
     : "no change suggested";
-  return [
-    pictures.show(card, SIZES.card),
-    el("b.clip.decided", {}, describe(decision)),
-    card.blind &&
-      decided !== null &&
-      el(`span.pill.${agrees ? "calm" : "alarm"}`, {}, agrees ? "The model agrees" : "The model differs"),
-    el("span.muted.clip", {}, `${card.reason} · ${opinion} · ${percent(card.pWrong)} likely wrong`),
-    el(".spacer"),
-    undo,
-  ];
+  const text = card.unusual
+    ? card.reason
+    : `${card.reason} · ${offer} · ${percent(card.pWrong)} likely wrong`;
+  return el("span.muted.wrap", { title: text }, text);
+}
+
+function agreement({ card, decision }) {
+  if (!card.blind || card.rating || card.unusual || decision.value === undefined) return null;
+  const believed = card.guess && card.pWrong <= 0.5 ? card.given : card.suggested;
+  return new Scale(card.scale).differs(decision.value, believed.value)
+    ? el("span.pill.alarm", {}, "The model differs")
+    : el("span.pill.calm", {}, "The model agrees");
+}
+
+/** The previous card: what she decided, beside what the model thought. Or else what she has just undone. */
+export function lastStep({ current, history }, pictures) {
+  if (current?.undone) return el("span.muted", {}, "Undone. This image waits for a decision again.");
+  const last = history.at(-1);
+  return (
+    last && [
+      pictures.show(last.card, SIZES.card),
+      el("b.wrap.decided", {}, describe(last.decision)),
+      agreement(last),
+      modelsOpinion(last.card),
+    ]
+  );
 }

@@ -14,7 +14,7 @@ export class Stage {
   #name = el(".stage-name.clip");
   #zoomButton = button(
     ".stage-zoom",
-    { onclick: () => this.toggleZoom(), title: "Zoom (Space)", "aria-label": "Zoom" },
+    { onclick: () => this.toggleZoom(), repeats: true, title: "Zoom (Space)", "aria-label": "Zoom" },
     icon("zoom"),
   );
   node = el(".stage", {}, this.#main, this.#beside, this.#name, this.#zoomButton);
@@ -32,8 +32,10 @@ export class Stage {
   show(card) {
     this.#card = card;
     const cells = card.cells.map(([column, cell]) => [el("dt.eyebrow", {}, column), el("dd", {}, cell)]);
-    fill(this.#main, card.hasImage ? this.pictures.show(card, SIZES.card) : el("dl.cells", {}, cells));
-    this.#zoomButton.hidden = !card.hasImage;
+    const picture = card.hasImage && this.pictures.show(card, SIZES.card);
+    fill(this.#main, picture || el("dl.cells", {}, cells));
+    this.#zoomButton.hidden = !picture || card.missing;
+    this.#name.hidden = !card.name;
     this.#name.title = this.#name.textContent = card.name;
     this.node.style.removeProperty("--focus");
     this.#setZoom(1);
@@ -51,7 +53,7 @@ export class Stage {
     this.#beside.hidden = !other;
     fill(
       this.#beside,
-      other && [this.pictures.show(other, SIZES.card), el(".stage-label.clip", {}, other.text)],
+      other && [this.pictures.show(other, SIZES.card), el(".stage-label.wrap", {}, other.text)],
     );
   }
 
