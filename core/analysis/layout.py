@@ -9,6 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from core.support.pca import principal_axes
+
 LANDMARKS = 5000
 LANDMARK_SEED = 0x1A2D3A7C
 """Not a usual seed: a data set drawn with the same one would give a lopsided sample."""
@@ -43,7 +45,8 @@ def provisional_layout(
     landmarks = _landmarks(embedding)
     if len(landmarks) == 0:
         return Layout(np.full((len(embedding), 2), np.nan, "f4"), np.zeros((len(centroids), 2), "f4"), True)
-    axes = _principal_axes(embedding[landmarks]) @ np.eye(embedding.shape[1], 2, dtype=np.float32)
+    axes = principal_axes(embedding[landmarks], 2)
+    axes = np.pad(axes, ((0, 0), (0, 2 - axes.shape[1])))
     return _oriented(Layout(embedding @ axes, centroids @ axes, provisional=True), previous)
 
 
@@ -58,7 +61,7 @@ def umap_layout(
     landmarks = _landmarks(embedding)
     if len(landmarks) < MIN_ROWS_FOR_UMAP or not np.ptp(embedding[landmarks], axis=0).any():
         return Layout(flat.points, flat.centroids)
-    axes = _principal_axes(embedding[landmarks])  # A k-d tree is quickest along them.
+    axes = principal_axes(embedding[landmarks])  # A k-d tree is quickest along them.
     vectors, centres = embedding @ axes, centroids @ axes
     anchors = vectors[landmarks]
 
@@ -79,12 +82,6 @@ def _landmarks(embedding: np.ndarray) -> np.ndarray:
     lots = np.random.default_rng(LANDMARK_SEED).random(len(embedding))
     usable = np.flatnonzero(np.isfinite(embedding).all(axis=1))
     return np.sort(usable[np.argsort(lots[usable])[:LANDMARKS]])
-
-
-def _principal_axes(vectors: np.ndarray) -> np.ndarray:
-    """Columns, the widest first."""
-    centred = vectors - vectors.mean(axis=0, dtype=np.float64)
-    return np.linalg.eigh(centred.T @ centred)[1][:, ::-1].astype(np.float32)
 
 
 def _umap(vectors: np.ndarray, start: np.ndarray, seed: int) -> np.ndarray:

@@ -20,6 +20,7 @@ from core.features.encode import encode_images, open_cache
 from core.lab.noise import Values, nearest_level
 from core.settings import Settings
 from core.support.limits import MIN_IMAGES
+from core.support.pca import principal_axes
 from core.support.progress import Progress, silent
 from core.workspace.recent import home
 
@@ -84,12 +85,14 @@ def _encoded_part(
     dataset: Dataset, rows: pd.DataFrame, settings: Settings, cache_dir: Path, progress: Progress
 ) -> Material:
     source, part = dataset.source, rows.sample(min(len(rows), MOST_IMAGES), random_state=0)
-    files = [source.images / path if source.images and path else None for path in part["path"]]
+    files = [dataset.image_file(row) for row in part.index]
     if source.embeddings:
         features = load_embeddings(source.embeddings)[part["vector"].to_numpy()]
         usable, contents = np.isfinite(features).all(axis=1), part["key"].tolist()
     else:
-        encoded = encode_images(list(map(str, files)), settings.frozen_backbone(), cache_dir, progress)
+        encoded = encode_images(
+            dataset.image_files(part.index).tolist(), settings.frozen_backbone(), cache_dir, progress
+        )
         features, usable, contents = encoded.features, np.array(encoded.problems) == "", encoded.digests
     return _material(
         part.assign(file=np.array(files), content=contents)[usable],
@@ -129,8 +132,7 @@ def _compact(features: np.ndarray) -> np.ndarray:
     """The leading principal components, which train in a moment and still let a network memorise."""
     centred = features.astype(np.float32) - features.mean(axis=0, dtype=np.float32)
     centred /= centred.std(axis=0) + 1e-6
-    variances, directions = np.linalg.eigh(centred @ centred.T)
-    components = (directions * np.sqrt(variances.clip(min=0)))[:, -COMPONENTS:]
+    components = centred @ principal_axes(centred, COMPONENTS)
     # Adam gives every input the same pace. Once mixed, strong components are learned first, as in real data.
     width = components.shape[1]
     mixed = components @ np.linalg.qr(np.random.default_rng(0).normal(size=(width, width)))[0]
