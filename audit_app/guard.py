@@ -1,12 +1,18 @@
-"""Keeping the app to this machine: every request passes through here first."""
+"""Keeping the app to this machine and this user: every request passes through here first."""
 
+import hmac
 from ipaddress import ip_address
 
 from starlette.datastructures import Headers, MutableHeaders
+from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
+from audit_app import secret
+
+COOKIE_SECONDS = 30 * 86400
+HEALTH_CHECK = "/_stcore/health"
 LOCAL_HOSTS = {"localhost", "127.0.0.1"}
 RESPONSE_HEADERS = {
     # Should users' text ever be taken for markup, the browser still fetches nothing from outside.
@@ -33,11 +39,45 @@ class LocalOnly:
 
         if scope["type"] == "lifespan" or _is_local(scope):
             await self.app(scope, receive, send_guarded)
-        elif scope["type"] == "websocket":
-            await WebSocketClose()(scope, receive, send)
         else:
             refusal = "Ordinal Audit only answers its own pages, at localhost or 127.0.0.1."
-            await PlainTextResponse(refusal, status_code=403)(scope, receive, send)
+            await _refuse(refusal, scope, receive, send)
+
+
+class TokenRequired:
+    """Lets a request through if it has the token, or the cookie that a request with the token was given."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan" or scope["path"] == HEALTH_CHECK:
+            return await self.app(scope, receive, send)
+        request = HTTPConnection(scope)
+        name = f"ordinal-audit-{request.url.port}"  # A browser shares cookies between ports.
+
+        async def send_with_cookie(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                cookie = f"{name}={secret.cookie()}; Max-Age={COOKIE_SECONDS}; Path=/; HttpOnly; SameSite=Lax"
+                MutableHeaders(scope=message).append("Set-Cookie", cookie)
+            await send(message)
+
+        in_header = request.headers.get("authorization", "").removeprefix("token ")
+        if _same(request.query_params.get("token", in_header), secret.token()):
+            return await self.app(scope, receive, send_with_cookie)
+        if _same(request.cookies.get(name, ""), secret.cookie()):
+            return await self.app(scope, receive, send)
+        refusal = "Open the address that Ordinal Audit printed when it started. It ends in ?token=…"
+        return await _refuse(refusal, scope, receive, send)
+
+
+async def _refuse(reason: str, scope: Scope, receive: Receive, send: Send) -> None:
+    refusal = WebSocketClose() if scope["type"] == "websocket" else PlainTextResponse(reason, 403)
+    await refusal(scope, receive, send)
+
+
+def _same(offered: str, wanted: str) -> bool:
+    return hmac.compare_digest(offered.encode(), wanted.encode())
 
 
 def _is_local(scope: Scope) -> bool:

@@ -3,9 +3,10 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
-from audit_app.guard import LocalOnly
+from audit_app.guard import LocalOnly, TokenRequired
 from audit_app.routes import ROUTES
 from audit_app.server import lifespan
 from audit_app.shell import show_page
 
-app = st.App(show_page, routes=ROUTES, middleware=[Middleware(LocalOnly)], lifespan=lifespan)
+guards = [Middleware(LocalOnly), Middleware(TokenRequired)]
+app = st.App(show_page, routes=ROUTES, middleware=guards, lifespan=lifespan)

@@ -9,9 +9,8 @@ from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.routing import Route
 
 from audit_app import workspaces
-from core.audit import Audit
-from core.errors import AuditError
-from core.review.service import ReviewService
+from core import Audit, AuditError
+from core.review import ReviewService
 
 CACHED = {"Cache-Control": "private, max-age=600"}
 

@@ -6,9 +6,12 @@ import webbrowser
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
+from urllib.parse import urlencode
 
 import streamlit as st
 from streamlit.web import cli
+
+from audit_app import secret
 
 WORKSPACE_VARIABLE = "ORDINAL_AUDIT_WORKSPACE"
 LOOPBACK = "127.0.0.1"
@@ -29,8 +32,9 @@ def launch(workspace: Path | None = None, port: int | None = None, open_browser:
 
 @asynccontextmanager
 async def lifespan(app: st.App) -> AsyncIterator[None]:
-    """Open the browser, which Streamlit does not do for an app that has routes of its own."""
+    """Print the address with its token, and open it."""
+    address = f"http://{LOOPBACK}:{st.get_option('server.port')}/?{urlencode({'token': secret.token()})}"
+    print(f"\n  Ordinal Audit is running. Keep this address to yourself.\n\n  URL: {address}\n", flush=True)
     if not st.get_option("server.headless"):
-        address = f"http://{LOOPBACK}:{st.get_option('server.port')}"
         threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
     yield

@@ -7,12 +7,11 @@ from typing import NoReturn
 import streamlit as st
 from numpy.typing import ArrayLike
 
-from audit_app import navigation, workspaces
-from core.audit import Audit
-from core.errors import AuditError
-from core.figures import style
-from core.review.subsets import remember
-from core.snapshots.snapshot import Snapshot
+from audit_app import address, navigation, workspaces
+from audit_app.wording import explained
+from core import Audit, AuditError, Snapshot
+from core.review import remember
+from core.views import DARK, LIGHT, Theme
 
 _PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
 # Streamlit finds addresses and :shortcodes: after it has undone escapes; a word joiner hides them.
@@ -33,8 +32,16 @@ def header(title: str, lead: str) -> None:
         st.markdown(f":gray[{lead}]")
 
 
+def tiles(*figures: tuple[str, str, str]) -> None:
+    """A row of figures, each with its title, value and note."""
+    for column, (title, value, note) in zip(st.columns(len(figures)), figures, strict=True):
+        with column.container(border=True, gap=None, height="stretch"):
+            st.metric(title, value)
+            st.caption(note)
+
+
 def show_error(error: AuditError | str) -> None:
-    st.error(plain(error), icon=":material/error:")
+    st.error(plain(explained(error) if isinstance(error, AuditError) else error), icon=":material/error:")
 
 
 def empty_state(title: str, hint: str, icon: str = "inbox", page: str = "", action: str = "") -> NoReturn:
@@ -60,17 +67,22 @@ def require_audit() -> Audit:
 
 
 def require_findings() -> tuple[Audit, Snapshot]:
-    """The current workspace and its findings; before the first findings, the page ends here."""
+    """The current workspace and its findings; without any, the page ends here."""
     audit = require_audit()
-    if not audit.rounds():
-        hint = "This page fills in once the first round has looked at the images."
-        empty_state("No findings yet", hint, "hourglass_top", "rounds", "See the round")
-    return audit, audit.snapshot(wait=False)
+    hint = "This page fills in once the first round has looked at the images."
+    try:
+        if audit.rounds():
+            return audit, audit.snapshot(wait=False)
+    except AuditError as error:
+        if error.remedy != "run":
+            raise
+        hint = f"{plain(error.cause)} This page fills in after the next round."
+    empty_state("No findings yet", hint, "hourglass_top", "rounds", "See the round")
 
 
-def theme() -> style.Theme:
+def theme() -> Theme:
     """The colours for figures, light or dark as the page is."""
-    return style.DARK if st.context.theme.type == "dark" else style.LIGHT
+    return DARK if st.context.theme.type == "dark" else LIGHT
 
 
 def api_url(audit: Audit) -> str:
@@ -80,4 +92,7 @@ def api_url(audit: Audit) -> str:
 
 def open_gallery(audit_ids: ArrayLike, title: str) -> NoReturn:
     """Show just these images in the gallery, under `title` (plain text). Not for a widget's callback."""
-    navigation.go("gallery", {"subset": remember(require_audit().uid, audit_ids, title)})
+    # Streamlit writes the new query into this page's address first, which is where Back returns to.
+    navigation.go(
+        "gallery", address.page_state() | {"subset": remember(require_audit().uid, audit_ids, title)}
+    )

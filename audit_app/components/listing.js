@@ -9,8 +9,7 @@ export default function ({ parentElement, data, setTriggerValue }) {
 
 function showLine({ title, detail, aside, pictures, actions, status, faded }, act) {
   const buttons = actions.map(({ label, value, hint }) =>
-    // The second click of a double click would land on whatever has taken the button's place.
-    button("", { title: hint || null, onclick: (event) => event.detail < 2 && act(value) }, label),
+    button("", { title: hint || null, onclick: () => act(value) }, label),
   );
   return el(
     faded ? "li.faded" : "li",
@@ -30,7 +29,7 @@ function showPicture({ url, caption, note }) {
     "figure",
     {},
     box,
-    caption ? el("figcaption.clip", { title: caption }, el("b.given", {}, caption)) : null,
+    caption ? el("figcaption", {}, el("b.given", {}, caption)) : null,
     note ? el("small.clip.muted", { title: note }, note) : null,
   );
 }

@@ -11,13 +11,13 @@ import streamlit as st
 import sample_data
 from audit_app import navigation, ui
 from audit_app.parts.file_picker import path_field
-from audit_app.parts.notices import caveats, sure_suggestions
+from audit_app.parts.groups import column_choice
+from audit_app.parts.notices import caveats
 from audit_app.parts.polling import rerun_when
 from audit_app.parts.words import counted
-from core.analysis.fairness import columns_to_compare
-from core.dataset.source import Source
-from core.errors import AuditError
+from core import AuditError, Source
 from core.export import SUFFIXES, ExportKind, default_name
+from core.views import SuggestionView
 
 KINDS: dict[ExportKind, tuple[str, str]] = {
     "clean": (
@@ -88,10 +88,17 @@ caveats(snapshot)
 overview, source = snapshot.overview, snapshot.source
 
 st.markdown(
-    f"Of {overview.images:,} images, **{overview.changed:,} relabelled** and **{overview.excluded:,} "
+    f"Of the {overview.images:,} images of {ui.plain(audit.name)}: "
+    f"**{overview.changed:,} relabelled** and **{overview.excluded:,} "
     f"excluded**. {counted(overview.suspects, 'suspect')} without a decision will keep the given label."
 )
-sure_suggestions(snapshot)
+if (suggestions := SuggestionView(snapshot)).worth_taking:
+    with st.container(border=True, horizontal=True, vertical_alignment="center", wrap=False):
+        st.markdown(
+            f"Not taken yet: **{counted(len(suggestions.plan), 'suggestion')}**, which should remove about "
+            f"**{suggestions.gain:.0%}** of the error that is left."
+        )
+        navigation.link("suggestions", "See them first")
 if overview.conflicts:
     st.warning(
         f"{counted(overview.conflicts, 'decision')} in conflict with the label file will not be applied."
@@ -129,13 +136,7 @@ with report_column.container(border=True, height="stretch"):
     st.caption(
         "One HTML file for a colleague or a data card: what was found, what changed, and what is left."
     )
-    compare = st.selectbox(
-        "Compare groups by",
-        columns_to_compare(snapshot.table, source),
-        index=None,
-        placeholder="No comparison",
-        format_func=lambda name: name or "(unnamed)",
-    )
+    compare = column_choice(snapshot, "Compare groups by")
     images = st.checkbox(
         "Include example images", value=True, help="Leave them out if the images are private."
     )

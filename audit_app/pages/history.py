@@ -7,8 +7,7 @@ import streamlit as st
 from audit_app import ui
 from audit_app.parts.listing import Action, Line, Picture, listing, page_of, pager
 from audit_app.parts.words import clock, counted
-from core.audit import Audit
-from core.errors import AuditError
+from core import Audit, AuditError
 
 LINES_A_PAGE = 25
 WORDING = {
@@ -17,6 +16,7 @@ WORDING = {
     "reject": "Kept the given label, {given}",
     "exclude": "Excluded",
     "unsure": "Marked unsure",
+    "rate": "Rated blind: {label} (given {given})",
 }
 
 

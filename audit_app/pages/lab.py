@@ -13,6 +13,9 @@ with controls:
     lab_controls.choices()
 with stage:
     lab_controls.view_switch()
-    lab_views.show(lab_controls.race_of(lesson), lesson, point)
+    lab = lab_controls.start_race(lesson)
+    if point:
+        st.subheader(point, anchor=False)
+    lab_views.show(lab, lesson)
     if lesson.view in ("embedding", "refined"):
         lab_controls.method_switch()

@@ -4,23 +4,21 @@ import streamlit as st
 
 from audit_app import navigation, ui
 from audit_app.parts.charts import chart
-from audit_app.parts.files_changed import conflicts, moved_files
-from audit_app.parts.notices import sure_suggestions
+from audit_app.parts.files_changed import conflicts, file_problems
+from audit_app.parts.notices import new_rows, round_notes
 from audit_app.parts.polling import rerun_when
-from audit_app.parts.round_progress import round_progress
+from audit_app.parts.round_progress import last_failure, round_progress
 from audit_app.parts.self_check import self_check
 from audit_app.parts.words import counted, tolerance_in_words
-from core.analysis.copy_sets import copy_sets
-from core.audit import Audit
-from core.figures.noise import noise_shares
-from core.findings import wording
-from core.snapshots.snapshot import Snapshot
+from core import Audit, Snapshot
+from core.views import OverviewView
 
 # The advice's step -> its title, its button, and the page that it leads to.
 STEPS = {
     "review": ("Review the suspects", "Review", "review"),
     "check": ("Make some random checks", "Review", "review"),
     "retrain": ("Train on your decisions", "Start the next round", "rounds"),
+    "suggest": ("Take the suggestions", "See them", "suggestions"),
     "stop": ("You can stop here", "Export", "export"),
 }
 
@@ -45,56 +43,60 @@ def figures(snapshot: Snapshot) -> None:
     others = {"decided in bulk": overview.bulk, "excluded": overview.excluded, "unsure": overview.unsure}
     besides = ", ".join(f"{count:,} {name}" for name, count in others.items() if count)
     estimate = f"≈ {left.estimate:,.0f}", f"90% interval {left.low:,.0f} to {left.high:,.0f}"
-    tiles = [
+    ui.tiles(
         ("Suspects waiting", f"{overview.suspects:,}", f"of {counted(overview.images, 'image')}"),
         ("Reviewed", f"{overview.reviewed:,}", f"{overview.reviewed / overview.images:.1%} of the set"),
         ("Labels changed", f"{overview.changed:,}", besides or "only ever by you"),
         ("Recent hit rate", hit_rate, hits if overview.recent_reviews else "after your first reviews"),
         ("Wrong labels left", *(estimate if left.known else ("–", "after some random checks"))),
-    ]
-    for column, (title, value, note) in zip(st.columns(len(tiles)), tiles, strict=True):
-        with column.container(border=True, gap=None, height="stretch"):
-            st.metric(title, value)
-            st.caption(note)
+    )
 
 
 def what_was_learned(snapshot: Snapshot) -> None:
-    scores = snapshot.scores
+    scores, view = snapshot.scores, OverviewView(snapshot)
     st.subheader("How these labels go wrong", help="The noise model learns this anew from every decision.")
     if scores.informative:
-        chart(noise_shares(scores.noise, ui.theme()), "Shares of exact, near and unrelated labels", "noise")
-        st.markdown(ui.plain(wording.noise_summary(scores.noise, snapshot.scale)))
+        chart(view.noise_figure(ui.theme()), "Shares of exact, near and unrelated labels", "noise")
+        st.markdown(ui.plain(view.noise_summary()))
     else:
         st.markdown(
             f"The model's estimates follow the labels with a correlation of only {scores.skill:.2f}, too "
             "little to tell a wrong label from its own mistake."
         )
-    st.caption(ui.plain(wording.left_summary(scores.left)))
+    for sentence in view.reviewer_summaries():
+        st.markdown(ui.plain(sentence))
+    if not scores.left.outranked:
+        st.caption(ui.plain(view.left_summary()))
 
 
 def footer(snapshot: Snapshot) -> None:
-    sets = copy_sets(snapshot.rows, snapshot.result.copies)
     which = "First findings" if snapshot.round.provisional else f"Round {snapshot.round.number}"
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption(
-            f"{which}, on labels {ui.plain(snapshot.scale.describe())}. {tolerance_in_words(snapshot.scale)}"
-        )
-        if unsettled := int(sets["still_disagree"].sum()):
+        labels = ui.plain(snapshot.scale.describe())
+        st.caption(f"{which}, on labels {labels}. {tolerance_in_words(snapshot.dataset)}")
+        if unsettled := OverviewView(snapshot).unsettled_copies():
             navigation.link("duplicates", f"{counted(unsettled, 'set')} of copies with different labels")
+        if len((unusual := OverviewView(snapshot).unusual()).audit_ids):
+            label = counted(len(unusual.audit_ids), "unusual image")
+            if st.button(label, type="tertiary", icon=":material/image_search:"):
+                ui.open_gallery(*unusual)
         if snapshot.overview.set_aside:
             navigation.link("set_aside", f"{counted(snapshot.overview.set_aside, 'row')} set aside")
 
 
 ui.header("Overview", "Where the audit stands, and what to do next.")
 audit, snapshot = ui.require_findings()
-moved_files(audit)
+file_problems(audit)
 job = audit.job()
 if job and job.running:
     round_progress(audit)
 else:
-    if job and job.state == "failed":
-        ui.show_error(f"The last round failed. {job.error}")
+    last_failure(audit)
+    new_rows(snapshot)
     next_step(audit, snapshot)
+if snapshot.scores.left.outranked:
+    st.warning(ui.plain(OverviewView(snapshot).left_summary()), icon=":material/rule:")
+round_notes(snapshot)
 conflicts(audit, snapshot)
 figures(snapshot)
 
@@ -104,6 +106,5 @@ with learned_column.container(border=True, height="stretch", gap="xsmall"):
 with check_column.container(border=True, height="stretch", gap="xsmall"):
     self_check(audit)
 footer(snapshot)
-sure_suggestions(snapshot)
 if snapshot.scored_revision < snapshot.revision:
     rerun_when(lambda: audit.snapshot(wait=False).scored_revision > snapshot.scored_revision, every=0.5)

@@ -6,8 +6,7 @@ from audit_app import ui
 from audit_app.parts.charts import chart
 from audit_app.parts.listing import Line, Picture, listing
 from audit_app.parts.words import counted
-from core.analysis.disputes import disputed_or_wrong, most_in_need
-from core.figures.raters import rater_scatter
+from core.views import RaterView
 
 SHOWN, MOST_TO_COLLECT = 5, 500
 KINDS = {
@@ -22,7 +21,10 @@ if votes is None:
     hint = "This page is for label files with one row per vote, a column per rater, or a histogram of votes."
     ui.empty_state("These labels are not votes", hint, "group")
 
-for column, (kind, audit_ids) in zip(st.columns(2), disputed_or_wrong(rows, votes).items(), strict=True):
+view = RaterView(snapshot, votes)
+if not votes.raters.empty:
+    st.markdown(ui.plain(view.sentences()))
+for column, (kind, audit_ids) in zip(st.columns(2), view.disputed_or_wrong().items(), strict=True):
     title, meaning = KINDS[kind]
     with column.container(border=True, horizontal=True, vertical_alignment="center", wrap=False):
         st.metric(title, f"{len(audit_ids):,}", width=130)
@@ -36,14 +38,14 @@ with left:
     if votes.raters.empty:
         st.info("The file doesn't say who voted, so every vote counts the same.")
     else:
-        chart(rater_scatter(votes.raters, ui.theme()), "Each rater's bias and scatter", "raters")
+        chart(view.figure(ui.theme()), "Each rater's bias and scatter", "raters")
         st.caption(
             f"{counted(len(votes.raters), 'rater')}; a larger dot has more votes. Bias is taken out of the "
             "consensus, and a rater who scatters more counts for less."
         )
 with right:
     st.subheader("Most in need of votes", help="Where one more vote would firm the label up most.")
-    needy = most_in_need(rows, votes, min(MOST_TO_COLLECT, max(SHOWN, len(rows) // 10)))
+    needy = view.most_in_need(min(MOST_TO_COLLECT, max(SHOWN, len(rows) // 10)))
     lines = [
         Line(
             title=f"{snapshot.scale.show(rows['value'][each])} ± {rows['label_sd'][each]:.2g}",
@@ -59,7 +61,7 @@ with right:
             ui.open_gallery(needy, "Most in need of votes")
         st.download_button(
             "Download the list",
-            lambda: audit.rows_csv(needy, snapshot),
+            lambda: audit.rows_csv(needy, snapshot).encode("utf-8-sig"),
             "need-votes.csv",
             icon=":material/download:",
             on_click="ignore",

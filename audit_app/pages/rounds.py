@@ -10,13 +10,12 @@ import streamlit as st
 from audit_app import navigation, ui
 from audit_app.parts.effort import choose_effort
 from audit_app.parts.file_picker import path_field
-from audit_app.parts.files_changed import moved_files
-from audit_app.parts.round_progress import round_progress
+from audit_app.parts.files_changed import file_problems
+from audit_app.parts.round_progress import last_failure, round_progress
 from audit_app.parts.words import clock, counted, duration
-from core.audit import Audit
-from core.errors import AuditError
+from core import Audit, AuditError
 from core.settings import Effort
-from core.workspace.store.rounds import StoredRound
+from core.views import OverviewView
 
 CHANGES = {
     "newly flagged": "Probably right before, and now probably wrong.",
@@ -30,30 +29,33 @@ def say_what_is_new(audit: Audit) -> tuple[Effort | None, bool]:
     try:
         snapshot = audit.snapshot(wait=False)
     except AuditError as error:  # The remedy for a damaged round is the next one, so the page must go on.
-        ui.show_error(error)
+        ui.show_error(error.cause)
         return None, True
-    fresh = snapshot.overview.decisions_since_round
+    news = {
+        "new decision": snapshot.overview.decisions_since_round,
+        "new row": OverviewView(snapshot).not_yet_audited(),
+    }
+    taken_in = " and ".join(f"**{counted(count, noun)}**" for noun, count in news.items() if count)
     st.markdown(
-        f"It will learn from **{counted(fresh, 'new decision')}**. You can go on reviewing meanwhile."
-        if fresh
-        else "There are no new decisions to learn from, so only another effort or an edited label file would "
-        "change the findings."
+        f"It will take in {taken_in}. You can go on reviewing meanwhile."
+        if taken_in
+        else "There are no new decisions or rows to learn from."
     )
-    return cast(Effort, snapshot.result.effort), fresh > 0
+    return cast(Effort, snapshot.result.effort), bool(taken_in)
 
 
-def offer_next_round(audit: Audit, finished: list[StoredRound], failed: bool) -> None:
-    number = len(finished) + 1
+def offer_next_round(audit: Audit, finished: int, failed: bool) -> None:
+    number = finished + 1
     with st.container(border=True, gap="xsmall"):
         st.subheader(f"Round {number}")
         done, has_news = say_what_is_new(audit) if finished else (None, True)
-        effort = choose_effort(audit.dataset(), audit.settings.effort, done)
+        effort = choose_effort(audit.dataset(), audit.settings, done)
         settings = replace(audit.settings, effort=effort)
         if failed and not audit.source.embeddings:
             hint = settings.weights or "Only if the pretrained network can't be downloaded"
             if weights := path_field("Local weights file", "weights", files=True, placeholder=hint):
                 settings = replace(settings, weights=str(weights))
-        idle = not has_news and settings == audit.settings
+        idle = not (has_news or failed) and settings == audit.settings
         with st.container(horizontal=True):
             if idle and st.button("Go on reviewing", type="primary", icon=":material/rate_review:"):
                 navigation.go("review")
@@ -77,7 +79,7 @@ def show_changes(audit: Audit, number: int) -> None:
             st.caption(meaning)
 
 
-def list_rounds(finished: list[StoredRound]) -> None:
+def list_rounds(audit: Audit) -> None:
     st.subheader("Finished rounds")
     table = [
         {
@@ -86,7 +88,8 @@ def list_rounds(finished: list[StoredRound]) -> None:
             "Took": duration(each.seconds),
             "Effort": (each.settings.effort or "automatic").title(),
         }
-        for each in reversed(finished)
+        for each in reversed(audit.rounds())
+        if not each.provisional
     ]
     st.table(pd.DataFrame(table), border="horizontal", hide_index=True)
 
@@ -102,18 +105,18 @@ if job and job.running:
     round_progress(audit)
 else:
     if job and job.state == "failed":
-        ui.show_error(f"The round failed. {job.error}")
+        last_failure(audit, just_now=watched or not finished)
     elif job and job.state == "cancelled":
         st.info("The round was cancelled. Decisions, earlier rounds and the images read so far are kept.")
     elif watched and len(finished) == 1:
         navigation.go("overview")
     elif watched:
         st.toast(f"Round {len(finished)} is ready.", icon=":material/check:")
-    moved_files(audit)
-    offer_next_round(audit, finished, failed=job is not None and job.state == "failed")
+    file_problems(audit)
+    offer_next_round(audit, len(finished), failed=job is not None and job.state == "failed")
 
 if len(finished) > 1:
     with suppress(AuditError):  # The round before may be the damaged one that the last replaced.
         show_changes(audit, finished[-1].number)
 if finished:
-    list_rounds(finished)
+    list_rounds(audit)

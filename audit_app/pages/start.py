@@ -1,7 +1,6 @@
-"""Start: the sample, a new audit of the user's own files, or a recent workspace."""
+"""Start: the sample, a new audit of the user's own files, or an earlier audit."""
 
 from importlib import import_module
-from pathlib import Path
 from threading import Thread
 
 import pandas as pd
@@ -9,31 +8,16 @@ import streamlit as st
 
 import sample_data
 from audit_app import navigation, ui, workspaces
-from audit_app.parts import draft
-from audit_app.parts.file_picker import path_field
-from audit_app.parts.listing import Action, Line, listing
+from audit_app.parts import fields
+from audit_app.parts.audit_list import audit_list
+from audit_app.parts.draft import Draft
 from audit_app.parts.new_audit import preview_and_run
-from audit_app.parts.words import ago
-from core.audit import Audit
-from core.figures.pictures import Pictures
-
-MOST_RECENT = 8
-
-
-def labels_field() -> None:
-    hint = "A label file, or a folder with one folder per label"
-    path_field(
-        "Labels", "draft_labels", files=True, folders=True, placeholder=hint, on_change=draft.forget_answers
-    )
-
-
-def images_field(labels: Path | None) -> None:
-    path_field("Images", "draft_images", folders=True, placeholder="Beside the label file", start=labels)
+from core import Audit
+from core.views import Pictures
 
 
 def open_workspace(audit: Audit) -> None:
-    workspaces.switch_to(audit)
-    navigation.go("overview" if audit.rounds() else "rounds")
+    navigation.go("overview" if audit.rounds() else "rounds", workspaces.choose(audit))
 
 
 @st.cache_data(show_spinner=False)
@@ -68,29 +52,15 @@ def offer_sample() -> None:
         open_workspace(audit)
 
 
-def offer_workspaces() -> None:
-    lines = [
-        Line(each.name, str(each.folder), ago(each.opened), actions=[Action("Open", str(each.folder))])
-        for each in Audit.recent()[:MOST_RECENT]
-    ]
-    if lines:
-        st.subheader("Recent workspaces", help="A workspace is the folder that keeps an audit's decisions.")
-        if folder := listing(lines, "recent"):
-            open_workspace(Audit.open(folder))
-    with st.expander("Open a workspace from its folder", icon=":material/folder:"):
-        other = path_field("Workspace folder", "other_workspace", folders=True)
-        if st.button("Open the workspace", disabled=other is None) and other:
-            open_workspace(Audit.open(other))
-
-
-draft.resume()
+draft = Draft("new")
+draft.keep_in_address()
 if labels := draft.path("labels"):
     ui.header("New audit", "Check that the file was read as you meant it, then run.")
     with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
-        labels_field()
-        images_field(labels)
-        st.button("Start over", type="tertiary", on_click=draft.forget_draft)
-    if created := preview_and_run():
+        fields.file_field(draft, "labels")
+        fields.file_field(draft, "images")
+        st.button("Start over", type="tertiary", on_click=draft.answers.clear)
+    if created := preview_and_run(draft, labels):
         open_workspace(created)
 else:
     ui.header("Start", "Find the wrong ages, scores or grades in an image set. Nothing leaves this machine.")
@@ -100,8 +70,9 @@ else:
     with own_column.container(border=True, height="stretch", gap="xsmall"):
         st.subheader("Audit your own")
         st.caption("CSV, Excel, Parquet, JSON Lines or Label Studio. Your files are only read.")
-        labels_field()
-        images_field(None)
-    offer_workspaces()
+        fields.file_field(draft, "labels")
+        fields.file_field(draft, "images")
+    if chosen := audit_list():
+        open_workspace(chosen)
     if not Audit.recent():
         engine_loading()

@@ -2,11 +2,13 @@
 
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import streamlit as st
 
 from audit_app import ui
 from audit_app.components.mount import component
-from core.audit import Audit
+from core import Audit
+from core.views import MapView, Selection
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -21,28 +23,31 @@ def chart(figure: "Figure", description: str, key: str, clickable: bool = False)
     return mount(data=data, key=key, on_click_change=lambda: None, on_theme_change=lambda: None).click
 
 
-def map_chart(figure: "Figure", audit: Audit, round_shown: str, pictures: bool) -> dict[str, Any]:
-    """Show an `embedding_map`, and return the choice that stands on it; empty if there is none.
+def map_chart(view: MapView, figure: "Figure", audit: Audit, pictures: bool) -> Selection | None:
+    """Show the view's figure, and return the images that were chosen on it.
 
-    A choice is `{"lasso": {"x": [...], "y": [...]}}`, `{"centroid": class}` or `{"image": audit id}`.
-    The points glide to their new places when `round_shown` changes.
+    They are the ones that the choice meant when it was made, wherever they have moved since.
     """
 
     def keep_choice() -> None:
-        st.session_state[_choice_key(audit)] = st.session_state["map"]["choice"]
+        choice = st.session_state["map"]["choice"]
+        if choice and choice["version"] == view.version:
+            st.session_state[_choice_key(audit)] = choice, view.chosen(choice)
 
-    choice = st.session_state.get(_choice_key(audit)) or {}
+    choice, chosen = st.session_state.get(_choice_key(audit), ({}, None))
+    if "lasso" in choice and choice["version"] != view.version:  # Its outline no longer lies round them.
+        choice = {"images": np.intersect1d(chosen.audit_ids, view.drawn).tolist()}
     data = {
         **_figure_data(figure, "Map of the images"),
         "height": MAP_HEIGHT,
         "api": ui.api_url(audit) if audit.source.images else None,
         "pictures": pictures,
         "choice": choice,
-        "round": round_shown,
+        "version": view.version,
     }
     mount = component("plot/map", isolated=False)
     mount(data=data, key="map", on_choice_change=keep_choice, on_theme_change=lambda: None)
-    return choice
+    return chosen
 
 
 def clear_map_choice(audit: Audit) -> None:

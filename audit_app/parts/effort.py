@@ -3,7 +3,7 @@
 import streamlit as st
 
 from audit_app.parts.words import duration
-from core.dataset.dataset import Dataset
+from core import Dataset, Settings
 from core.evidence.forecast import expected_seconds, has_nvidia_driver
 from core.settings import Effort
 
@@ -14,10 +14,9 @@ MEANINGS: dict[Effort, str] = {
 }
 
 
-def choose_effort(
-    dataset: Dataset, current: Effort | None = None, done: Effort | None = None
-) -> Effort | None:
-    """The effort chosen, or `current` if left alone (None is automatic). `done` is the last round's."""
+def choose_effort(dataset: Dataset, settings: Settings, done: Effort | None = None) -> Effort | None:
+    """The effort chosen, or that of `settings` if left alone. `done` is the last round's."""
+    current = settings.effort
     images, on_gpu = int(dataset.usable.sum()), has_nvidia_driver()
     if dataset.source.embeddings:
         st.caption(

@@ -37,9 +37,7 @@ def path_field(
 ) -> Path | None:
     """A path that is typed, pasted or browsed to. Browsing begins at its value, or else at `start`."""
     with st.container(horizontal=True, vertical_alignment="bottom", wrap=False, gap="xsmall"):
-        text = st.text_input(
-            label, key=key, placeholder=placeholder, on_change=on_change, persist_state="session"
-        )
+        text = st.text_input(label, key=key, placeholder=placeholder, on_change=on_change)
         browsing = st.button("Browse", icon=":material/folder_open:", key=f"browse_{key}")
     path = typed_path(text)
     if browsing:

@@ -1,29 +1,29 @@
 """When the user's files have changed under the audit: moved files, and labels edited after a decision."""
 
 import math
-import re
 from typing import Any
 
 import streamlit as st
 
-from audit_app import ui
+from audit_app import navigation, ui
 from audit_app.parts.file_picker import path_field
 from audit_app.parts.listing import Action, Line, Picture, listing, page_of, pager
 from audit_app.parts.words import counted
-from core.audit import Audit
-from core.snapshots.snapshot import Snapshot
-from core.workspace.records import Decision
+from core import Audit, Decision, Snapshot
 
 CONFLICTS_A_PAGE = 4
-_COMMAND_LINE_REMEDY = re.compile(r"(?<=\.) [^.]*(`ordinal-audit run|--images)[^.]*\.$")
 
 
-def moved_files(audit: Audit) -> None:
-    warnings = audit.warnings()
-    if not warnings:
+def file_problems(audit: Audit) -> None:
+    problems = audit.problems()
+    if not problems:
         return
-    lines = [ui.plain(_COMMAND_LINE_REMEDY.sub("", warning)) for warning in warnings]
-    st.warning("  \n".join(lines), icon=":material/link_off:")
+    st.warning("  \n".join(ui.plain(each.cause) for each in problems), icon=":material/link_off:")
+    moved = [each.remedy == "relink" or each.option == "images" for each in problems]
+    if not all(moved):
+        navigation.link("settings", "Settle it in Settings")
+    if not any(moved):
+        return
     with st.expander("Say where the files are now"):
         labels = path_field("Label file", "moved_labels", files=True, folders=True, placeholder="Unchanged")
         images = path_field("Images folder", "moved_images", folders=True, placeholder="Unchanged")

@@ -1,27 +1,21 @@
 """The Lab's controls. Together they make a `Lesson`, which is kept in the URL."""
 
-from collections.abc import Callable
 from dataclasses import asdict
-from functools import partial
 
 import numpy as np
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
-from audit_app import ui
-from audit_app.parts import draft
-from audit_app.parts.file_picker import path_field
-from core.dataset.dataset import Dataset
-from core.errors import Question
+from audit_app import address, ui
+from audit_app.parts import fields
+from audit_app.parts.draft import Draft
+from core import Audit, Dataset
 from core.lab.lesson import PRESETS, RANGES, Lesson
-from core.lab.material import Material, audit_material, dataset_material, sample_material
-from core.lab.race import Race
-from core.support.progress import Progress
+from core.lab.session import LabSession
 
 DATA = {
     "days": "Sample, 27 days",
     "stages": "Sample, 9 stages",
-    "workspace": "The open workspace",
+    "workspace": "The open audit",
     "file": "A label file",
 }
 VIEWS = {
@@ -57,25 +51,22 @@ AUTO = "auto"
 
 
 def current_lesson() -> Lesson:
-    """What the controls say; on arriving at the page, what the URL says, or else the first preset."""
-    if any(f"lab_{name}" not in st.session_state for name in FIELDS):
-        query = {name: text for name, text in st.query_params.items() if name in FIELDS}
-        _set_controls(Lesson.from_query(query) if query else next(iter(PRESETS.values())).lesson)
-    controls = {name: st.session_state[f"lab_{name}"] for name in FIELDS}
-    lesson = Lesson(**{name: value for name, value in controls.items() if value != AUTO})
-    others = {name: text for name, text in st.query_params.items() if name not in FIELDS}
-    if st.query_params.to_dict() != others | lesson.to_query():
-        st.query_params.from_dict(others | lesson.to_query())
+    """What the controls say; on arriving at the page, what the address says."""
+    if address.arrived() or any(f"lab_{name}" not in st.session_state for name in FIELDS):
+        _set_controls(_lesson_in_address())
+    lesson = _lesson_on_controls()
+    if lesson != _lesson_in_address():
+        address.show(lesson.to_query())
     return lesson
 
 
 def presets(lesson: Lesson) -> str:
-    """Offer the presets. Returns the point of the one on show; it is empty once a control has moved."""
-    shown = next((name for name, preset in PRESETS.items() if preset.lesson == lesson), None)
+    """Offer the presets. Returns the point of the one on show, where it is known to hold."""
+    shown = next((name for name, preset in PRESETS.items() if preset.after(lesson) == lesson), None)
     if st.session_state.get("lab_preset") != shown:  # Setting it on every run could undo a click on its way.
         st.session_state["lab_preset"] = shown
     st.pills("Presets", list(PRESETS), key="lab_preset", on_change=_take_preset, label_visibility="collapsed")
-    return PRESETS[shown].point if shown else ""
+    return PRESETS[shown].point if shown and lesson.on_the_sample else ""
 
 
 def choices() -> None:
@@ -126,15 +117,32 @@ def view_switch() -> None:
     )
 
 
-def race_of(lesson: Lesson) -> Race:
-    """This tab's race. A change of anything but the view cancels it and starts another."""
-    material, lesson = _material(lesson.data), lesson.unviewed()
-    race: Race | None = st.session_state.get("lab_race")
-    if race is None or race.material is not material or race.lesson != lesson:
-        if race:
-            race.cancel()
-        race = st.session_state["lab_race"] = Race(material, lesson).start()
-    return race
+def start_race(lesson: Lesson) -> LabSession:
+    """This tab's Lab, with the lesson's race under way."""
+    own: Audit | Dataset | None = None
+    if not lesson.on_the_sample:
+        own = ui.require_findings()[0] if lesson.data == "workspace" else _label_file()
+    lab, bar = st.session_state.setdefault("lab", LabSession()), st.empty()
+
+    def show_progress(stage: str, done: int, total: int) -> None:
+        bar.progress(min(done / max(total, 1), 1.0), stage)
+
+    try:
+        lab.start(lesson, own, show_progress)
+    finally:
+        bar.empty()
+    return lab
+
+
+def _lesson_in_address() -> Lesson:
+    """The first preset's, if there is none."""
+    query = {name: text for name, text in st.query_params.items() if name in FIELDS}
+    return Lesson.from_query(query) if query else next(iter(PRESETS.values())).lesson
+
+
+def _lesson_on_controls() -> Lesson:
+    controls = {name: st.session_state[f"lab_{name}"] for name in FIELDS}
+    return Lesson(**{name: value for name, value in controls.items() if value != AUTO})
 
 
 def _sigma_slider() -> None:
@@ -157,45 +165,13 @@ def _set_controls(lesson: Lesson) -> None:
 
 def _take_preset() -> None:
     if name := st.session_state["lab_preset"]:
-        _set_controls(PRESETS[name].lesson)
-
-
-def _material(data: str) -> Material:
-    if data == "workspace":
-        audit, snapshot = ui.require_findings()
-        return _loaded((audit.uid, snapshot.revision), partial(audit_material, audit))
-    if data == "file":
-        dataset = _label_file()
-        return _loaded(dataset.source, partial(dataset_material, dataset))
-    return sample_material("day" if data == "days" else "ripeness")
-
-
-def _loaded(name: object, load: Callable[[Progress], Material]) -> Material:
-    if st.session_state.get("lab_own_name") != name:
-        bar = st.progress(0.0, "Choosing images")
-        try:
-            material = load(lambda stage, done, total: _show_progress(bar, stage, done / max(total, 1)))
-        finally:
-            bar.empty()
-        st.session_state.update(lab_own_name=name, lab_own=material)
-    return st.session_state["lab_own"]
-
-
-def _show_progress(bar: DeltaGenerator, stage: str, share: float) -> None:
-    bar.progress(min(share, 1.0), stage)
+        _set_controls(PRESETS[name].after(_lesson_on_controls()))
 
 
 def _label_file() -> Dataset:
-    """The file chosen here or on Start. Paths stay out of the URL, so that a link can't open a file."""
-    draft.resume()
+    """Paths stay out of the address, so that a link can't open a file."""
+    draft = Draft("lab_file")
     with st.container(horizontal=True, wrap=False):
-        hint = "A file whose labels you trust"
-        labels = path_field("Labels", "draft_labels", True, True, hint, on_change=draft.forget_answers)
-        path_field("Images", "draft_images", folders=True, placeholder="Beside the label file", start=labels)
-    if not labels:
-        st.stop()
-    try:
-        return draft.preview(draft.drafted_source())
-    except Question as question:
-        draft.ask(question)
-        return st.stop()
+        fields.file_field(draft, "labels")
+        fields.file_field(draft, "images")
+    return (draft.path("labels") and fields.read_or_ask(draft)) or st.stop()

@@ -8,7 +8,7 @@ import streamlit as st
 
 from audit_app import ui
 from audit_app.components.mount import component
-from core.audit import Audit
+from core import Audit
 
 
 @dataclass(frozen=True)

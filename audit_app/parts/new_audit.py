@@ -1,57 +1,58 @@
-"""From a drafted source to a running audit: its question or its preview, the effort, and the button."""
+"""From a draft to a running audit: its question or its preview, the effort, and the button."""
 
 from pathlib import Path
 
 import streamlit as st
 
-from audit_app.parts import draft
+from audit_app import ui
+from audit_app.parts import fields, preview
+from audit_app.parts.draft import Draft
 from audit_app.parts.effort import choose_effort
-from core.audit import Audit
-from core.dataset.dataset import Dataset
-from core.dataset.source import Source
-from core.errors import AuditError, Question
-from core.settings import Settings
+from audit_app.parts.words import ago
+from audit_app.wording import explained
+from core import Audit, AuditError, Dataset, Settings, Source
+from core.dataset.source import OPTIONS
+from core.workspace.recent import workspaces_of
 
 
-def preview_and_run() -> Audit | None:
-    """The new audit, with its first round started, once the user has asked for it."""
-    from audit_app.parts import preview  # Plotly stays off the way to the first page.
-
-    dataset, answers_at_fault = None, False
-    try:
-        source = draft.drafted_source()
-        dataset = draft.preview(source)
-    except Question as question:
-        draft.ask(question)
-    except AuditError as error:
-        _show(error)
-        answers_at_fault = any(draft.answers().values())
-    if dataset is None:
-        draft.more_options(shown_already=(), expanded=answers_at_fault)
-        return None
-    preview.show_preview(dataset)
-    created = _offer_run(source, dataset)
-    preview.show_rows(dataset)
-    draft.more_options(preview.SHOWN_OPTIONS)
-    return created
+def preview_and_run(draft: Draft, labels: Path) -> Audit | None:
+    """The audit to go on with, once the user has asked for one: a new one that is running, or an earlier."""
+    with st.container():  # It keeps its place, so that More options stays open as the rest changes.
+        earlier = workspaces_of(labels)
+        for each in earlier:
+            with st.container(border=True, horizontal=True, vertical_alignment="center", wrap=False):
+                st.markdown(
+                    f"This file already has an audit, **{ui.plain(each.name)}**, opened {ago(each.opened)}. "
+                    "Its Settings page changes the columns or the tolerance, and keeps your decisions."
+                )
+                if st.button("Open it", type="primary", key=f"earlier/{each.folder}"):
+                    return Audit.open(each.folder)
+        if dataset := fields.read_or_ask(draft):
+            preview.show_preview(draft, dataset)
+            if created := _offer_run(draft, dataset, again=bool(earlier)):
+                return created
+            preview.show_details(draft, dataset)
+    fields.more_options(draft, preview.SHOWN_OPTIONS if dataset else (), with_workspace=True)
+    return None
 
 
-def _offer_run(source: Source, dataset: Dataset) -> Audit | None:
+def _offer_run(draft: Draft, dataset: Dataset, again: bool) -> Audit | None:
     try:
         dataset.require_enough_images()
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
-            with st.container():
-                effort = choose_effort(dataset)
-            running = st.button("Run the audit", type="primary", icon=":material/play_arrow:")
+            with st.container(gap="xsmall"):
+                effort = choose_effort(dataset, Settings())
+            label, icon = "Run another audit" if again else "Run the audit", ":material/play_arrow:"
+            running = st.button(label, type="secondary" if again else "primary", icon=icon)
         if not running:
             return None
         with st.spinner("Making the workspace…"):
-            audit = Audit.from_source(source, draft.path("workspace") or usual_workspace(dataset.source))
+            folder = draft.path("workspace") or usual_workspace(dataset.source)
+            audit = Audit.from_source(draft.source(), folder)
             audit.start_round(Settings(effort=effort))
     except AuditError as error:
-        _show(error)
+        ui.show_error(explained(error, at_hand=OPTIONS))
         return None
-    draft.leave_behind()
     return audit
 
 
@@ -59,7 +60,3 @@ def usual_workspace(source: Source) -> Path:
     """Named for the label file's folder too, since most label files are called labels.csv."""
     labels = source.labels
     return Audit.default_folder(f"{labels.parent.name}-{labels.stem}" if labels else "audit")
-
-
-def _show(error: AuditError) -> None:
-    st.error(draft.in_app_terms(error), icon=":material/error:")

@@ -1,13 +1,11 @@
 """What a page must say before its figures can be taken at face value."""
 
-import numpy as np
 import streamlit as st
 
-from audit_app import navigation
+from audit_app import navigation, ui
 from audit_app.parts.words import counted
-from core.analysis.map_selection import undecided_suspects
-from core.review.bulk import USUAL_CONFIDENCE, plan_bulk
-from core.snapshots.snapshot import Snapshot
+from core import Snapshot
+from core.views import OverviewView
 
 
 def caveats(snapshot: Snapshot) -> None:
@@ -17,11 +15,19 @@ def caveats(snapshot: Snapshot) -> None:
     if not snapshot.scores.informative:
         text = "The images hardly predict these labels, so nothing is flagged. They may still be wrong."
         st.warning(text, icon=":material/visibility_off:")
+    if snapshot.scores.left.outranked:
+        st.warning("Random checks disagree with the model, so it misses errors here.", icon=":material/rule:")
+    new_rows(snapshot)
 
 
-def sure_suggestions(snapshot: Snapshot) -> None:
-    """The queue puts doubt first, so the plainest errors are often still waiting when she wants to leave."""
-    suspects = np.flatnonzero(undecided_suspects(snapshot.rows))
-    if sure := len(plan_bulk(snapshot, suspects, "accept", confidence=USUAL_CONFIDENCE).audit_ids):
-        offer = f"{counted(sure, 'suggestion')} at least {USUAL_CONFIDENCE:.0%} sure: accept in bulk"
-        navigation.link("gallery", offer)
+def round_notes(snapshot: Snapshot) -> None:
+    """What the latest round had to do without, or found amiss with its evidence."""
+    for note in snapshot.result.notes:
+        st.warning(ui.plain(note), icon=":material/info:")
+
+
+def new_rows(snapshot: Snapshot) -> None:
+    if not snapshot.round.provisional and (waiting := OverviewView(snapshot).not_yet_audited()):
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            st.info(f"The next round will audit {counted(waiting, 'new row')}.", icon=":material/add:")
+            navigation.link("rounds")

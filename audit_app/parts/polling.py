@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import streamlit as st
 
-from core.errors import AuditError
+from core import AuditError
 
 
 def rerun_when(happened: Callable[[], bool], every: float = 1) -> None:

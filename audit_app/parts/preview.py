@@ -1,67 +1,80 @@
 """How a label file was understood, to be checked before anything runs."""
 
-import numpy as np
 import streamlit as st
 
 from audit_app import ui
-from audit_app.parts import draft
+from audit_app.parts import fields
 from audit_app.parts.charts import chart
-from audit_app.parts.problems import problem_table
+from audit_app.parts.draft import Draft
+from audit_app.parts.set_aside import set_aside_table
 from audit_app.parts.words import counted, tolerance_in_words
-from core.dataset.dataset import Dataset
+from core import Dataset
 from core.dataset.source import NO_GROUPS
-from core.figures.classes import label_histogram
-from core.figures.pictures import Pictures
-from core.workspace.store.table import image_path
+from core.views import SourceView
 
 COLUMN_OPTIONS = ("path_column", "label_column", "group_column")
-SHOWN_OPTIONS = (*COLUMN_OPTIONS, "tolerance")
-THUMBNAILS = 6
+SHOWN_OPTIONS = (*COLUMN_OPTIONS, "tolerance", "labelled_by")
 FIRST_ROWS = 5
+FOR_AGES = {"tolerance": "3", "tolerance_growth": "15%"}
 
 
-def show_preview(dataset: Dataset) -> None:
-    scale, source, usable = dataset.scale, dataset.source, dataset.usable
+def show_preview(draft: Draft, dataset: Dataset) -> None:
+    view, scale = SourceView(dataset), dataset.scale
+    _main_fields(draft, dataset)
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+        if dataset.votes is None:
+            fields.buttons_field(
+                draft,
+                "labelled_by",
+                "How were the labels made? (optional)",
+                {"eye": "Judged by eye", "records": "Taken from records"},
+                "Judgements are all a little off, and are worth refining. Records are exact but for slips.",
+            )
+        if view.may_be_ages():
+            _offer_growth(draft, bool(scale.tolerance_growth))
+    st.markdown(
+        f"**{counted(int(dataset.usable.sum()), 'image')}**, labelled **{ui.plain(scale.describe())}**. "
+        + tolerance_in_words(dataset)
+    )
+    pictures = view.pictures()
+    left, *right = st.columns([2, 3] if pictures else 1, vertical_alignment="center")
+    with left:
+        chart(view.histogram(ui.theme()), "Images by label", "label_histogram")
+    if pictures:
+        right[0].html(pictures.__html__())
+    if dataset.notes:
+        st.caption(ui.plain(" ".join(dataset.notes)))
+
+
+def show_details(draft: Draft, dataset: Dataset) -> None:
+    aside, words = dataset.rows[~dataset.usable], dataset.scale.words
+    if len(aside):
+        with st.expander(f"{counted(len(aside), 'row')} will be set aside", icon=":material/warning:"):
+            set_aside_table(aside, height=240)
+    if 0 < len(words) <= fields.MOST_SWAPPABLE:
+        with st.expander("Change the order", icon=":material/swap_horiz:"):
+            fields.order_sorter(draft, words)
+    with st.expander("The first rows, as read", icon=":material/table:"):
+        st.dataframe(dataset.table.head(FIRST_ROWS), hide_index=True)
+
+
+def _main_fields(draft: Draft, dataset: Dataset) -> None:
     *columns, tolerance = st.columns(4)
     for column, option in zip(columns, COLUMN_OPTIONS, strict=True):
         with column:
             choices = list(dataset.table.columns)
             if option == "group_column" and NO_GROUPS not in choices:
                 choices.append(NO_GROUPS)
-            draft.pick_option(option, choices, getattr(source, option))
+            fields.choice_field(draft, option, choices, getattr(dataset.source, option))
     with tolerance:
-        draft.type_option("tolerance", f"{scale.tolerance:g}")
-
-    st.markdown(
-        f"**{counted(int(usable.sum()), 'image')}**, labelled **{ui.plain(scale.describe())}**. "
-        + tolerance_in_words(scale)
-    )
-    has_images = image_path(dataset, int(usable.argmax())) is not None
-    left, *right = st.columns([2, 3] if has_images else 1, vertical_alignment="center")
-    with left:
-        histogram = label_histogram(dataset.rows["value"].to_numpy()[usable], scale, ui.theme())
-        chart(histogram, "Images by label", "label_histogram")
-    if has_images:
-        right[0].html(_across_the_scale(dataset))
-    if dataset.notes:
-        st.caption(" ".join(map(draft.in_app_terms, dataset.notes)))
+        fields.text_field(draft, "tolerance", f"{dataset.scale.tolerance:g}")
 
 
-def show_rows(dataset: Dataset) -> None:
-    aside = dataset.rows[~dataset.usable]
-    if len(aside):
-        with st.expander(f"{counted(len(aside), 'row')} will be set aside", icon=":material/warning:"):
-            problem_table(aside, height=240)
-    with st.expander("The first rows, as read", icon=":material/table:"):
-        st.dataframe(dataset.table.head(FIRST_ROWS), hide_index=True)
+def _offer_growth(draft: Draft, grows: bool) -> None:
+    def take() -> None:
+        for option, value in FOR_AGES.items():
+            draft.answer(option, "" if grows else value)
 
-
-def _across_the_scale(dataset: Dataset) -> str:
-    """A few images from the lowest label to the highest, in which a wrong column or order is plain to see."""
-    rows, scale = dataset.rows, dataset.scale
-    values = rows["value"].where(dataset.usable).to_numpy()
-    lowest, highest = np.nanquantile(values, [0.01, 0.99])
-    targets = np.linspace(lowest, highest, THUMBNAILS)
-    chosen = list(dict.fromkeys(int(np.nanargmin(np.abs(values - target))) for target in targets))
-    paths = [image_path(dataset, row) for row in chosen]
-    return Pictures(paths, [scale.show(values[row]) for row in chosen], columns=THUMBNAILS).__html__()
+    st.session_state["for_ages"] = grows
+    meaning = "Ten years matter at 2 and not at 70. This allows 3 years plus 15% of the age."
+    st.toggle("Ages: a tolerance that grows with age", key="for_ages", on_change=take, help=meaning)

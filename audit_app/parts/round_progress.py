@@ -5,13 +5,26 @@ from datetime import UTC, datetime
 import streamlit as st
 
 from audit_app import navigation, ui
-from audit_app.parts.words import duration
-from core.audit import Audit
+from audit_app.parts.words import clock, duration
+from audit_app.wording import explained
+from core import Audit, AuditError
 
 
 def round_progress(audit: Audit) -> None:
     """Progress, the time left and cancel. Redraws the page when findings arrive or the round ends."""
     _follow(audit, [each.number for each in audit.rounds()])
+
+
+def last_failure(audit: Audit, just_now: bool = False) -> None:
+    """Only a failure that was watched is an alarm: the cause of an older one may have been mended since."""
+    job = audit.job()
+    if job is None or job.state != "failed":
+        return
+    cause = explained(AuditError(job.error, job.option))
+    if just_now:
+        ui.show_error(f"The round failed. {cause}")
+    else:
+        st.caption(ui.plain(f"The round of {clock(job.started)} did not finish. At the time: {cause}"))
 
 
 @st.fragment(run_every=1)

@@ -18,7 +18,7 @@ def self_check(audit: Audit) -> None:
             "finds. It takes about as long as a later round, and changes nothing."
         )
     elif job.state == "failed":
-        ui.show_error(job.error)
+        st.markdown(ui.plain(f"The last self-check did not finish. {job.error}"))
     else:
         st.markdown(ui.plain(job.outcome))
     label = "Run the self-check" if job is None or job.state == "cancelled" else "Check again"

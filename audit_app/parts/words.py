@@ -4,11 +4,8 @@ from datetime import UTC, datetime, timedelta, timezone
 
 import streamlit as st
 
-from core.dataset.scale import Scale
-
-
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+from core import Dataset
+from core.views import counted as counted
 
 
 def duration(seconds: float) -> str:
@@ -34,6 +31,5 @@ def clock(moment: datetime) -> str:
     return f"{moment.astimezone(timezone(offset)):%d %b %Y, %H:%M:%S}".lstrip("0")
 
 
-def tolerance_in_words(scale: Scale) -> str:
-    steps = "" if not scale.words else " step" if scale.tolerance == 1 else " steps"
-    return f"A label counts as wrong when it is **{scale.tolerance:g}{steps} or more** off."
+def tolerance_in_words(dataset: Dataset) -> str:
+    return f"A label counts as wrong when it is off by at least **{dataset.scale.describe_tolerance()}**."

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import stats
 
 
 @dataclass(frozen=True)
@@ -36,9 +37,7 @@ def against_the_rest(
     sizes = np.bincount(cell, minlength=n_groups * n_strata).reshape(n_groups, -1)
     hits = np.bincount(cell, hit, minlength=n_groups * n_strata).reshape(n_groups, -1)
     images = np.maximum(sizes.sum(1), 1)
-    # Images of one subject go wrong together, so they are less evidence than their number (Rao-Scott).
-    residual = hit - (hits / np.maximum(sizes, 1)).ravel()[cell]
-    design_effect = max(1.0, (np.bincount(subjects, residual) ** 2).sum() / max((residual**2).sum(), 1e-9))
+    inflation = design_effect(hit - (hits / np.maximum(sizes, 1)).ravel()[cell], subjects)
     # Of two groups, each one's test against the rest is the same test.
     n_tests = n_groups if n_groups > 2 else 1
 
@@ -50,7 +49,7 @@ def against_the_rest(
         others = np.where(totals > sizes, (all_hits - hits) / np.maximum(totals - sizes, 1), pooled)
         tests.expected[staying] = ((sizes * others).sum(1) / images)[staying]
         by_chance = sizes @ pooled
-        excess = (hits.sum(1) - by_chance) / np.sqrt(design_effect)
+        excess = (hits.sum(1) - by_chance) / np.sqrt(inflation)
         for group in np.flatnonzero(staying):
             p_value = stratified_p_value(by_chance[group] + excess[group], sizes[group], all_hits, totals)
             tests.p_value[group] = min(1, n_tests * p_value)
@@ -66,12 +65,15 @@ def against_the_rest(
     return tests
 
 
-def wilson_interval(hits: np.ndarray, trials: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The 90% interval of a share, sound for small counts too."""
-    z = 1.645
-    centre = (hits + z**2 / 2) / (trials + z**2)
-    half = z * np.sqrt(hits * (trials - hits) / trials + z**2 / 4) / (trials + z**2)
-    return np.clip(centre - half, 0, hits / trials), np.clip(centre + half, hits / trials, 1)
+def design_effect(residual: np.ndarray, subjects: np.ndarray) -> float:
+    """Images of one subject go wrong together, which multiplies a variance by this much (Rao-Scott)."""
+    return max(1.0, (np.bincount(subjects, residual) ** 2).sum() / max((residual**2).sum(), 1e-9))
+
+
+def wilson_interval(hits: np.ndarray, trials: np.ndarray) -> np.ndarray:
+    """The low and the high ends of each share's 90% interval, sound for small counts too."""
+    tests = (stats.binomtest(int(k), int(n)) for k, n in zip(hits, trials, strict=True))
+    return np.transpose([test.proportion_ci(0.9, method="wilson") for test in tests])
 
 
 def stratified_p_value(observed: float, sizes: np.ndarray, hits: np.ndarray, totals: np.ndarray) -> float:
@@ -90,11 +92,9 @@ def stratified_p_value(observed: float, sizes: np.ndarray, hits: np.ndarray, tot
 
 def _hypergeometric(size: int, hits: int, total: int) -> tuple[int, np.ndarray]:
     """The least count that is at all likely, and the chances from there on."""
-    mean = size * hits / max(total, 1)
-    reach = 7 * np.sqrt(mean * (1 - size / max(total, 1)) * (1 - hits / max(total, 1))) + 10
-    start = max(0, size + hits - total, int(mean - reach))
-    k = np.arange(start, min(size, hits, int(mean + reach)), dtype=float)
-    steps = np.log((size - k) * (hits - k)) - np.log((k + 1) * (total - size - hits + k + 1))
-    log_chances = np.concatenate([[0], np.cumsum(steps)])
-    chances = np.exp(log_chances - log_chances.max())
-    return start, chances / chances.sum()
+    if not size:
+        return 0, np.ones(1)
+    mean = size * hits / total
+    reach = 7 * np.sqrt(mean) + 10
+    counts = np.arange(max(0, int(mean - reach)), min(size, hits, int(mean + reach)) + 1)
+    return int(counts[0]), np.exp(stats.hypergeom.logpmf(counts, total, hits, size))  # `pmf` is far slower.

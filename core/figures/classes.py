@@ -7,9 +7,22 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from core.dataset.scale import Scale
-from core.figures.style import LIGHT, Theme, escape_all, named_ticks, new_figure, ordered_colours
+from core.figures.style import (
+    LIGHT,
+    LINE_PIXELS,
+    Theme,
+    add_panel,
+    escape_all,
+    fitted,
+    lines_needed,
+    named_ticks,
+    new_figure,
+    ordered_colours,
+    rows_figure,
+)
 
-ROW_PIXELS = 21
+NARROW_LETTERS = 16
+"""The length of a line of a name, in a figure that shares the page's width with another."""
 
 
 def class_bars(table: pd.DataFrame, theme: Theme = LIGHT) -> go.Figure:
@@ -18,16 +31,16 @@ def class_bars(table: pd.DataFrame, theme: Theme = LIGHT) -> go.Figure:
     by_rank = ordered_colours(np.linspace(0, 1, len(table)), theme)
     panels = [
         ("images", "Images", ",d", by_rank),
-        ("share_wrong", "Estimated share wrong", ".0%", theme.suspect),
-        ("selection_ratio", "Used for training (selection ratio)", ".0%", theme.neutral),
+        ("share_wrong", "Wrong before corrections (estimate)", ".0%", theme.suspect),
+        ("selection_ratio", "Used for training", ".0%", theme.neutral),
     ]
-    figure = new_figure(theme, height=max(200, 44 + ROW_PIXELS * len(table)))
+    figure = rows_figure(table["name"], theme, least_row_pixels=21)
     for number, (column, title, form, colour) in enumerate(panels, start=1):
-        left, longest = (number - 1) * 0.345, 1 if column == "selection_ratio" else table[column].max()
+        longest = 1 if column == "selection_ratio" else table[column].max()
         figure.add_bar(
             x=table[column],
             y=list(range(len(table))),
-            xaxis=f"x{number}",
+            xaxis=add_panel(figure, number, title, range=[0, 1.2 * max(longest, 0.05)], visible=False),
             orientation="h",
             name=title,
             marker={"color": colour},
@@ -37,44 +50,23 @@ def class_bars(table: pd.DataFrame, theme: Theme = LIGHT) -> go.Figure:
             hovertext=names,
             hovertemplate=f"Given %{{hovertext}}<br>{title}: %{{x:{form}}}<extra></extra>",
         )
-        figure.layout[f"xaxis{number}"] = {
-            "domain": [left, left + 0.31],
-            "range": [0, 1.2 * max(longest, 0.05)],
-            "visible": False,
-        }
-        figure.add_annotation(
-            text=f"<b>{title}</b>",
-            x=left,
-            y=1,
-            xref="paper",
-            yref="paper",
-            xanchor="left",
-            yanchor="bottom",
-            showarrow=False,
-        )
-    y_axis = {
-        **named_ticks(table["name"]),
-        "autorange": "reversed",
-        "showgrid": False,
-        "ticklabelstandoff": 6,
-    }
-    return figure.update_layout(yaxis=y_axis, showlegend=False, bargap=0.25)
+    return figure.update_layout(bargap=0.25)
 
 
 def selection_history(ratios: np.ndarray, names: Sequence[str], theme: Theme = LIGHT) -> go.Figure:
     """CASSOR's selection ratio of each class over training. `ratios` is (epochs, classes)."""
     figure = new_figure(
-        theme, x_title="Epoch (one pass over the images)", y_title="Used for training", height=290
+        theme, x_title="Epoch (one pass over the images)", y_title="Used for training", height=_height(names)
     )
     colours = ordered_colours(np.linspace(0, 1, len(names)), theme)
-    for name, colour, history in zip(escape_all(names), colours, ratios.T, strict=True):
+    for name, safe, colour, history in zip(names, escape_all(names), colours, ratios.T, strict=True):
         figure.add_scatter(
             x=np.arange(1, len(ratios) + 1),
             y=history,
-            name=name,
+            name=fitted(name, NARROW_LETTERS),
             mode="lines",
             line={"color": colour, "width": 2},
-            hovertemplate=f"Given {name}<br>Epoch %{{x}}: %{{y:.0%}}<extra></extra>",
+            hovertemplate=f"Given {safe}<br>Epoch %{{x}}: %{{y:.0%}}<extra></extra>",
         )
     legend = {"orientation": "v", "x": 1.02, "y": 1, "yanchor": "top", "font": {"size": 11}}
     return figure.update_layout(yaxis={"tickformat": ".0%"}, legend=legend, margin={"t": 8})
@@ -82,7 +74,7 @@ def selection_history(ratios: np.ndarray, names: Sequence[str], theme: Theme = L
 
 def transition_map(counts: np.ndarray, names: Sequence[str], theme: Theme = LIGHT) -> go.Figure:
     """Given against suggested classes. Only labels that move are coloured: the diagonal would drown them."""
-    figure = new_figure(theme, x_title="Suggested label", y_title="Given label", height=290)
+    figure = new_figure(theme, x_title="Suggested label", y_title="Given label", height=_height(names))
     stays, safe = np.eye(len(names), dtype=bool), escape_all(names)
     moves = np.where(stays | (counts == 0), np.nan, counts)
     layers = [
@@ -105,8 +97,12 @@ def transition_map(counts: np.ndarray, names: Sequence[str], theme: Theme = LIGH
             hovertemplate="%{hovertext}<br>%{z:,d} images<extra></extra>",
             hoverongaps=False,
         )
-    axis = {**named_ticks(names), "showgrid": False, "ticklabeloverflow": "allow"}
-    return figure.update_layout(xaxis=axis, yaxis={**axis, "autorange": "reversed"}, margin={"t": 8})
+    axis = {**named_ticks(names, NARROW_LETTERS), "showgrid": False}
+    # Slanted names of several lines would run into each other.
+    upright = {"tickangle": -90} if lines_needed(names, NARROW_LETTERS) > 1 else {}
+    return figure.update_layout(
+        xaxis=axis | upright, yaxis={**axis, "autorange": "reversed"}, margin={"t": 8}
+    )
 
 
 def label_histogram(values: np.ndarray, scale: Scale, theme: Theme = LIGHT) -> go.Figure:
@@ -119,15 +115,29 @@ def label_histogram(values: np.ndarray, scale: Scale, theme: Theme = LIGHT) -> g
         places = scale.from_rank(np.arange(scale.n_ranks))
         counts = np.bincount(scale.to_rank(known).round().astype(int), minlength=scale.n_ranks)
     names = [scale.show(place) for place in places]
+    colours = ordered_colours(scale.to_rank(places) / (scale.n_ranks - 1), theme)
+    if scale.words:
+        figure = rows_figure(names, theme, least_row_pixels=21)
+        figure.add_bar(x=counts, orientation="h", marker={"color": colours}, hoverinfo="x")
+        return figure.update_layout(margin={"t": 8})
     figure = new_figure(theme, height=150)
     figure.add_bar(
-        x=np.arange(len(places)) if scale.codes else places,
+        x=np.arange(len(places)) if scale.codes or scale.tail_from else places,
         y=counts,
-        marker={"color": ordered_colours((places - scale.low) / (scale.high - scale.low), theme)},
+        marker={"color": colours},
         hovertext=escape_all(names),
         hovertemplate="%{hovertext}: %{y:,d} images<extra></extra>",
     )
-    return figure.update_layout(xaxis=named_ticks(names) if scale.codes else {}, margin={"t": 8}, bargap=0.12)
+    axis = named_ticks(names) if scale.codes else {}
+    if scale.tail_from:
+        every = len(names) // 6
+        axis = {"tickvals": list(range(0, len(names), every)), "ticktext": names[::every]}
+    return figure.update_layout(xaxis=axis, margin={"t": 8}, bargap=0.12)
+
+
+def _height(names: Sequence[str]) -> int:
+    lines = lines_needed(names, NARROW_LETTERS)
+    return 290 if lines == 1 else 150 + len(names) * (LINE_PIXELS * lines + 4)
 
 
 def _short(count: float) -> str:

@@ -1,6 +1,5 @@
 """The map: images placed by SOL's embedding, with the ranks' centroids joined in order."""
 
-from itertools import count
 from typing import Literal, get_args
 
 import numpy as np
@@ -11,7 +10,7 @@ from core.analysis.layout import Layout
 from core.analysis.map_selection import points_to_draw, undecided_suspects
 from core.dataset.scale import Scale
 from core.errors import AuditError
-from core.figures.style import LIGHT, LONGEST_TICK, Theme, escape_all, new_figure, ordered_colours, short_name
+from core.figures.style import LIGHT, Theme, escape_all, fitted, lines_of, new_figure, ordered_colours
 from core.snapshots.snapshot import Snapshot
 
 Colouring = Literal["given", "suggested", "suspicion"]
@@ -19,8 +18,7 @@ COLOURINGS: tuple[Colouring, ...] = get_args(Colouring)
 # Past this many points SVG is slow; below it, WebGL costs more to start than it saves.
 MOST_SVG_POINTS = 4_000
 MARGIN = 0.06
-# In pixels: the part of the smallest map that the points cover, and a centroid's tag.
-SMALLEST_WIDTH, SMALLEST_HEIGHT, TAG_PIXELS = 480, 380, 24
+TAG_LETTERS, LETTER_PIXELS = 18, 6.5
 
 
 def embedding_map(
@@ -43,10 +41,14 @@ def embedding_map(
     suspect = undecided_suspects(rows)
     drawn = points_to_draw(layout.points, p_wrong, suspect)
     values = np.stack([rows["value"].to_numpy()[drawn], best_label(rows)[drawn]])
-    distinct, label = np.unique(values if scale.codes else scale.snap(values), return_inverse=True)
+    distinct, label = np.unique(
+        np.where(bool(scale.codes) | scale.is_stray(values), values, scale.snap(values)), return_inverse=True
+    )
     labels = [scale.show(value) for value in distinct]
     facts = np.column_stack([drawn, *label, p_wrong[drawn]]).astype(np.float32)
-    shade = {"given": values[0], "suggested": values[1], "suspicion": p_wrong[drawn]}[colour_by]
+    shade = (
+        p_wrong[drawn] if colour_by == "suspicion" else scale.position(values[COLOURINGS.index(colour_by)])
+    )
 
     figure = new_figure(theme, height=520)
     trace = go.Scatter if len(drawn) <= MOST_SVG_POINTS else go.Scattergl
@@ -71,9 +73,9 @@ def embedding_map(
         )
     x, y = layout.centroids.T
     line = {"color": theme.text, "width": 1.5}
-    figure.add_trace(trace(x=x, y=y, name="Centroids, in order", mode="lines", line=line, hoverinfo="skip"))
+    figure.add_trace(trace(x=x, y=y, name="Labels, in order", mode="lines", line=line, hoverinfo="skip"))
+    _add_classes(figure, snapshot, layout, theme)
     return figure.update_layout(
-        annotations=_centroid_tags(snapshot, layout, theme),
         coloraxis=_colour_axis(colour_by, scale, theme),
         meta={"labels": labels, "anchors": _on_centroids(distinct, snapshot, layout).round(4).tolist()},
         xaxis={"visible": False, "range": _extent(layout.points[:, 0])},
@@ -93,60 +95,47 @@ def _on_centroids(values: np.ndarray, snapshot: Snapshot, layout: Layout) -> np.
     return np.column_stack([np.interp(values, known, axis) for axis in layout.centroids.T])
 
 
-def _centroid_tags(snapshot: Snapshot, layout: Layout, theme: Theme) -> list[dict[str, object]]:
+def _add_classes(figure: go.Figure, snapshot: Snapshot, layout: Layout, theme: Theme) -> None:
+    """A ring on the line for each class, and its tag in the margin, where it hides no image."""
     scale, classes = snapshot.scale, Classes.of(snapshot.scale, snapshot.result.band_edges)
-    colours = ordered_colours((classes.centres - scale.low) / (scale.high - scale.low), theme)
-    places = _on_centroids(classes.centres, snapshot, layout)
-    spans = np.maximum(np.nanmax(layout.points, axis=0) - np.nanmin(layout.points, axis=0), 1e-6)
-    drops = _drops(places / spans * [SMALLEST_WIDTH, -SMALLEST_HEIGHT], classes.names)
-    return [
-        {
-            "x": x,
-            "y": y,
-            "ax": 0,
-            "ay": drop,
-            "arrowcolor": theme.text,
-            "arrowwidth": 1,
-            "text": f"<b>&nbsp;{short_name(name)}&nbsp;</b>",
-            "font": {"size": 12},
-            "bgcolor": theme.surface,
-            "bordercolor": colour,
-            "borderwidth": 2,
-            "captureevents": True,
-        }
-        for name, colour, (x, y), drop in zip(classes.names, colours, places, drops, strict=True)
-    ]
-
-
-def _drops(pixels: np.ndarray, names: tuple[str, ...]) -> list[int]:
-    """How far to move each tag down or up from its place, so that none hides another."""
-    taken: list[tuple[float, float, float]] = []
-    drops = []
-    for (x, y), name in zip(pixels, names, strict=True):
-        half_width = 9 + 3.2 * min(len(name), LONGEST_TICK)
-        near = [other_y for other_x, other_y, other in taken if abs(other_x - x) < other + half_width]
-        tries = count(0, TAG_PIXELS if y < pixels[:, 1].max() - SMALLEST_HEIGHT / 4 else -TAG_PIXELS)
-        drops.append(next(drop for drop in tries if all(abs(y + drop - each) >= TAG_PIXELS for each in near)))
-        taken.append((x, y + drops[-1], half_width))
-    return drops
+    colours = ordered_colours(scale.to_rank(classes.centres) / (scale.n_ranks - 1), theme)
+    x, y = _on_centroids(classes.centres, snapshot, layout).T
+    figure.add_scatter(
+        x=x,
+        y=y,
+        mode="markers",
+        marker={"symbol": "circle-open", "size": 22, "color": colours, "line": {"width": 3}},
+        hovertext=escape_all(classes.names),
+        hoverinfo="text",
+        showlegend=False,
+    )
+    for index, (name, colour) in enumerate(zip(classes.names, colours, strict=True)):
+        figure.add_annotation(
+            text=f"<b>{fitted(name, TAG_LETTERS)}</b>",
+            x=1,
+            y=(index + 0.5) / len(colours),
+            xref="paper",
+            yref="paper",
+            xanchor="left",
+            yanchor="middle",
+            showarrow=False,
+            font={"size": 12},
+            bordercolor=colour,
+            borderwidth=3,
+            borderpad=3,
+            captureevents=True,
+        )
+    longest = max(len(line) for name in classes.names for line in lines_of(name, TAG_LETTERS))
+    figure.update_layout(margin={"r": 22 + LETTER_PIXELS * longest})
 
 
 def _colour_axis(colour_by: Colouring, scale: Scale, theme: Theme) -> dict[str, object]:
-    title = (
-        "Probability that the label is wrong" if colour_by == "suspicion" else f"{colour_by.title()} label"
-    )
-    bar = {
-        "thickness": 10,
-        "len": 0.7,
-        "outlinewidth": 0,
-        "xpad": 4,
-        "title": {"text": title, "side": "right"},
-    }
-    if colour_by == "suspicion":
-        return {"colorscale": theme.heat, "cmin": 0, "cmax": 1, "colorbar": {**bar, "tickformat": ".0%"}}
-    if scale.codes:
-        bar |= {"tickvals": scale.codes, "ticktext": [short_name(scale.show(code)) for code in scale.codes]}
-    return {"colorscale": theme.ordered, "cmin": scale.low, "cmax": scale.high, "colorbar": bar}
+    if colour_by != "suspicion":  # The tags are the key.
+        low, high = scale.position([scale.low, scale.high])
+        return {"colorscale": theme.ordered, "cmin": low, "cmax": high, "showscale": False}
+    below = {"orientation": "h", "y": 0, "yanchor": "top", "thickness": 8, "len": 0.7, "outlinewidth": 0}
+    bar = {**below, "title": {"text": "Likely wrong", "side": "top"}, "tickformat": ".0%"}
+    return {"colorscale": theme.heat, "cmin": 0, "cmax": 1, "colorbar": bar}
 
 
 def _tooltips(facts: np.ndarray, labels: list[str]) -> list[str]:

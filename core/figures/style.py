@@ -4,6 +4,7 @@ Every figure starts from `new_figure(theme)` and has a transparent background, s
 """
 
 import html
+import textwrap
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -14,9 +15,8 @@ from plotly.colors import sample_colorscale
 
 FONT = '"Source Sans", "Source Sans Pro", system-ui, -apple-system, "Segoe UI", sans-serif'
 TRANSPARENT = "rgba(0,0,0,0)"
-LONGEST_TICK = 24
-# Plotly's toolbar adds nothing to a chart that is only read or clicked.
-PLAIN_CONFIG = {"displayModeBar": False, "responsive": True}
+LINE_LETTERS, MOST_LINES, LINE_PIXELS = 26, 4, 16
+PANELS, PANEL_GAP = 3, 0.04
 
 
 @dataclass(frozen=True)
@@ -137,12 +137,46 @@ def new_figure(theme: Theme = LIGHT, *, x_title: str = "", y_title: str = "", he
     )
 
 
-def named_ticks(names: Iterable[str]) -> dict[str, object]:
+def rows_figure(names: Iterable[str], theme: Theme, least_row_pixels: int) -> go.Figure:
+    """A figure with a named row at 0, 1, 2..., from the top, for `add_panel` to fill."""
+    names = list(names)
+    row_pixels = max(least_row_pixels, 5 + LINE_PIXELS * lines_needed(names))
+    axis = {"range": [len(names) - 0.5, -0.5], "showgrid": False, "ticklabelstandoff": 6}
+    figure = new_figure(theme, height=44 + row_pixels * max(len(names), 3))
+    return figure.update_layout(yaxis=named_ticks(names) | axis, showlegend=False)
+
+
+def add_panel(figure: go.Figure, number: int, title: str, centred: bool = False, **axis: object) -> str:
+    """Add the `number`th, from 1, of the panels side by side. Returns the `xaxis` of its traces."""
+    pitch = (1 + PANEL_GAP) / PANELS
+    left = (number - 1) * pitch
+    figure.layout[f"xaxis{number}"] = {"domain": [left, min(left + pitch - PANEL_GAP, 1)], **axis}
+    x, anchor = (left + (pitch - PANEL_GAP) / 2, "center") if centred else (left, "left")
+    place = {"x": x, "y": 1, "xref": "paper", "yref": "paper", "xanchor": anchor, "yanchor": "bottom"}
+    figure.add_annotation(text=f"<b>{title}</b>", showarrow=False, **place)
+    return f"x{number}"
+
+
+def named_ticks(names: Iterable[str], letters: int = LINE_LETTERS) -> dict[str, object]:
     """An axis with `names` at 0, 1, 2... Given as data, Plotly would take 3 or 1-2 for a number or a date."""
-    texts = list(map(short_name, names))
-    return {"tickvals": list(range(len(texts))), "ticktext": texts, "zeroline": False}
+    texts = [fitted(name, letters) for name in names]
+    # Plotly would otherwise hide a tick that reaches past the figure's edge.
+    ticks = {"tickvals": list(range(len(texts))), "ticktext": texts, "ticklabeloverflow": "allow"}
+    return {**ticks, "zeroline": False}
 
 
-def short_name(name: str) -> str:
-    """Users' text, cut to fit a tick or a tag, and escaped."""
-    return escape(name if len(name) <= LONGEST_TICK else name[: LONGEST_TICK - 1] + "…")
+def fitted(name: str, letters: int = LINE_LETTERS) -> str:
+    """Users' text on a few short lines, escaped."""
+    return "<br>".join(map(escape, lines_of(name, letters)))
+
+
+def lines_of(name: str, letters: int = LINE_LETTERS) -> list[str]:
+    """What doesn't fit is cut from the middle, since long names often differ only at their ends."""
+    lines = textwrap.wrap(name, letters) or [""]
+    if len(lines) <= MOST_LINES:
+        return lines
+    return [*lines[: MOST_LINES - 1], "…" + name[1 - letters :]]
+
+
+def lines_needed(names: Iterable[str], letters: int = LINE_LETTERS) -> int:
+    return max(len(lines_of(name, letters)) for name in names)

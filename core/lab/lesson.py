@@ -51,6 +51,14 @@ class Lesson:
     epochs: int = 40
     seed: int = 0
 
+    @property
+    def on_the_sample(self) -> bool:
+        return self.data in ("days", "stages")
+
+    @property
+    def shows_training(self) -> bool:
+        return self.view not in ("noise", "weights")
+
     def unviewed(self) -> Self:
         """Without the choices of what to look at, which need no new training."""
         return replace(self, view=Lesson.view, shown=Lesson.shown)
@@ -96,6 +104,11 @@ def _five(scale: Scale) -> float:
 class Preset:
     lesson: Lesson
     point: str
+    """What it shows on the sample. On other images it may not."""
+
+    def after(self, current: Lesson) -> Lesson:
+        """The preset's lesson, on the user's own images if she had chosen them."""
+        return self.lesson if current.on_the_sample else replace(self.lesson, data=current.data)
 
 
 PRESETS = {

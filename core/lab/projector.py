@@ -3,7 +3,7 @@
 import plotly.graph_objects as go
 
 from core.dataset.scale import Scale
-from core.figures.style import Theme, new_figure, short_name
+from core.figures.style import Theme, fitted, new_figure
 
 HEIGHT = 380
 TYPE_SIZE = 16
@@ -19,4 +19,4 @@ def large_figure(theme: Theme, x_title: str = "", y_title: str = "") -> go.Figur
 def scale_ticks(scale: Scale) -> dict[str, object]:
     if not scale.codes:
         return {}
-    return {"tickvals": scale.codes, "ticktext": [short_name(scale.show(code)) for code in scale.codes]}
+    return {"tickvals": scale.codes, "ticktext": [fitted(scale.show(code), 14) for code in scale.codes]}

@@ -63,9 +63,12 @@ def noise_reading(race: Race) -> str:
     changed = race.given != race.truth
     if not changed.any():
         return "Every label is right. Move a slider to add noise."
+    scale = race.material.scale
     return (
         f"{changed.sum():,} of {len(changed):,} training labels are damaged ({changed.mean():.0%}), "
-        f"by {mae(race.given[changed], race.truth[changed]):.2g} on average."
+        f"by {mae(race.given[changed], race.truth[changed]):.2g} on average. "
+        f"{scale.differs(race.given, race.truth).sum():,} of them are wrong: "
+        f"off by at least {scale.describe_tolerance()}."
     )
 
 
@@ -84,7 +87,13 @@ def embedding_reading(race: Race, method: str = "sol") -> str:
     scale = race.material.scale
     wrong = scale.differs(race.given, race.truth)
     if not wrong.any():
-        return "No label is wrong, so every image belongs beside the centroid of its given label."
+        damaged = (race.given != race.truth).mean()
+        if not damaged:
+            return "No label is damaged, so every image belongs beside the centroid of its given label."
+        return (
+            f"{damaged:.0%} of the labels are damaged, but none by as much as {scale.describe_tolerance()}, "
+            "so every image belongs near the centroid of its given label."
+        )
     placed = scale.from_rank(race.epochs[-1][method].sol_rank[: len(wrong)])
     nearer = (np.abs(placed - race.truth) < np.abs(placed - race.given))[wrong]
     return (

@@ -8,13 +8,12 @@ from pathlib import Path, PureWindowsPath
 import numpy as np
 import pandas as pd
 
-from core.analysis.classes import Classes, given_class
+from core.analysis.classes import given_class
 from core.analysis.copy_sets import copy_sets
-from core.analysis.fairness import GroupComparison, compare_groups
-from core.errors import AuditError
 from core.figures.pictures import Pictures
 from core.findings.wording import reason
 from core.snapshots.snapshot import Snapshot
+from core.views import ClassView
 
 EXAMPLES = 12
 COPY_SETS_SHOWN = 6
@@ -38,32 +37,41 @@ class Copies:
     examples: list[ExampleImages]
 
 
-def comparison(snapshot: Snapshot, column: str | None) -> GroupComparison | None:
-    if column is None:
-        return None
-    if column not in snapshot.table:
-        known = ", ".join(map(repr, snapshot.table.columns[:20]))
-        raise AuditError(f"There is no column {column!r} to compare by. Use one of: {known}.")
-    return compare_groups(snapshot.rows, snapshot.table[column])
+def class_changes(rows: pd.DataFrame, view: ClassView) -> pd.DataFrame:
+    """Each class's size before and after the decisions, with what left it, joined it and still waits.
 
-
-def class_changes(rows: pd.DataFrame, classes: Classes, by_class: pd.DataFrame) -> pd.DataFrame:
-    """Each class's size before and after the decisions, with what left it, joined it and still waits."""
-    before = given_class(rows, classes)
+    Rows that were not audited make a last class, so that the totals are the whole file's.
+    """
+    rows = rows[rows["position"] >= 0]
+    names = [*view.classes.names, "Not audited"]
+    given = given_class(rows, view.classes)
+    before = given % len(names)
+    after = np.where(rows["changed"], view.classes.index(rows["label"]), before)
     excluded = (rows["action"] == "exclude").to_numpy()
-    after = np.where(excluded | (before < 0), -1, classes.index(rows["label"]))
-
-    def count(member: np.ndarray, chosen: np.ndarray | bool = True) -> np.ndarray:
-        return np.bincount(member[chosen & (member >= 0)], minlength=len(classes.names))
-
     moved = (before != after) & ~excluded
-    return by_class[["name", "images", "changed"]].assign(
-        left=count(before, moved),
-        joined=count(after, moved),
-        excluded=count(before, excluded),
-        now=count(after),
-        waiting=count(before, _waiting(rows).to_numpy()),
-    )
+
+    def count(member: np.ndarray, chosen: np.ndarray | pd.Series) -> np.ndarray:
+        return np.bincount(member[np.asarray(chosen)], minlength=len(names))
+
+    table = {
+        "name": names,
+        "images": np.bincount(before, minlength=len(names)),
+        "changed": count(before, rows["changed"]),
+        "left": count(before, moved),
+        "joined": count(after, moved),
+        "excluded": count(before, excluded),
+        "now": count(after, ~excluded),
+        "waiting": count(before, _waiting(rows)),
+    }
+    return pd.DataFrame(table).head(len(names) - bool((given >= 0).all()))
+
+
+def decision_counts(snapshot: Snapshot) -> dict[str, int]:
+    """The reviewed images, each counted once. Exclusions in bulk are not among them."""
+    rows = snapshot.rows
+    by_hand = rows["action"][(rows["position"] >= 0) & ~rows["undecided"] & ~rows["bulk"]]
+    counts = {action: int((by_hand == action).sum()) for action in ("exclude", "unsure")}
+    return {"judged": snapshot.overview.reviewed - sum(counts.values()), **counts}
 
 
 def corrected_examples(snapshot: Snapshot) -> ExampleImages:
@@ -126,7 +134,8 @@ def settings(snapshot: Snapshot) -> dict[str, str]:
         "Group column": source.group_column,
         "Split column": source.split_column,
         "Order": ", ".join(snapshot.scale.words),
-        "Tolerance": f"{snapshot.scale.tolerance:g}",
+        "Tolerance": snapshot.scale.describe_tolerance(),
+        "Labelled by": source.labelled_by,
         "Features": source.embeddings.name if source.embeddings else f"{backbone.name} at {sizes} px",
         "Weights": chosen.weights and Path(chosen.weights).name,
         "Evidence": ", ".join(result.source_names),

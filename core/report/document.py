@@ -8,16 +8,12 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
 
-from core.analysis import fairness
-from core.analysis.classes import Classes, class_table, transition_counts
 from core.analysis.layout import provisional_layout
-from core.figures import classes, groups
 from core.figures.embedding_map import embedding_map
-from core.figures.noise import noise_shares
-from core.findings import wording
 from core.report import contents
 from core.snapshots.snapshot import Snapshot
 from core.support.files import written_whole
+from core.views import ClassView, GroupView, OverviewView
 
 DRAW_FIGURES = """
 for (const figure of document.querySelectorAll("[data-figure]")) {
@@ -39,20 +35,18 @@ def write_report(
 def render_report(
     snapshot: Snapshot, name: str, compare_column: str | None = None, images: bool = True
 ) -> str:
-    rows, scores, result, scale = snapshot.rows, snapshot.scores, snapshot.result, snapshot.scale
-    comparison = contents.comparison(snapshot, compare_column)
-    bands = Classes.of(scale, result.band_edges)
-    by_class = class_table(rows, bands, result.selection_ratios)
+    rows, result = snapshot.rows, snapshot.result
+    groups = None if compare_column is None else GroupView(snapshot, compare_column)
+    standing, classes = OverviewView(snapshot), ClassView(snapshot)
     figures = {
-        "noise": noise_shares(scores.noise),
-        "classes": classes.class_bars(by_class),
-        "transitions": classes.transition_map(transition_counts(rows, bands), bands.names),
+        "noise": standing.noise_figure(),
+        "classes": classes.bars(),
+        "transitions": classes.transitions(),
         "map": embedding_map(snapshot, provisional_layout(result.embedding, result.centroids)),
     }
     figures["map"].update_layout(height=420)
-    if comparison:
-        figures["flag_rates"] = groups.flag_rates(comparison.table)
-        figures["directions"] = groups.suggestion_directions(comparison.table)
+    if groups:
+        figures["groups"] = groups.figure()
     scripts = [get_plotlyjs(), DRAW_FIGURES]
     return (
         _template_environment()
@@ -62,14 +56,13 @@ def render_report(
             written=datetime.now(UTC),
             snapshot=snapshot,
             with_images=images and snapshot.source.images is not None and (rows["path"] != "").any(),
-            noise_summary=wording.noise_summary(scores.noise, scale),
-            left_summary=wording.left_summary(scores.left),
-            class_changes=contents.class_changes(rows, bands, by_class),
+            standing=standing,
+            audited=classes.table["images"].sum(),
+            class_changes=contents.class_changes(rows, classes),
+            decisions=contents.decision_counts(snapshot),
             corrected=contents.corrected_examples(snapshot),
             suspects=contents.suspect_examples(snapshot),
-            compare_column=compare_column,
-            comparison=comparison,
-            comparison_method=fairness.METHOD,
+            groups=groups,
             copies=contents.copies(snapshot),
             set_aside=contents.set_aside(snapshot),
             settings=contents.settings(snapshot),
@@ -93,4 +86,5 @@ def _template_environment() -> Environment:
     )
     environment.filters["number"] = "{:,.0f}".format
     environment.filters["percent"] = lambda share: "–" if share != share else f"{share:.1%}"
+    environment.filters["signed"] = lambda size: "–" if size != size else f"{size:+.2f}"
     return environment

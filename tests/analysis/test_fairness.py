@@ -5,14 +5,17 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from core.analysis.fairness import (
-    BLANK,
-    MAX_GROUPS,
-    OTHERS,
-    compare_groups,
-    split_into_groups,
-)
-from core.analysis.group_tests import stratified_p_value, wilson_interval
+from core.analysis import fairness
+from core.analysis.group_tests import stratified_p_value
+from core.analysis.grouping import BLANK, MAX_GROUPS, OTHERS, split_into_groups
+from core.dataset.scale import Scale
+
+AGES = Scale.of_values(np.arange(100), tolerance=10)
+
+
+def compare_groups(rows, column):
+    """Flags and moves alone: nothing is known of how the images look."""
+    return fairness.compare_groups(rows, np.full(len(rows), np.nan), AGES, column)
 
 
 def audited(given, flagged, shift, subjects=""):
@@ -50,10 +53,34 @@ def test_several_strata_agree_with_shuffling():
     assert stratified_p_value(20, sizes, hits, totals) == pytest.approx(2 * (shuffled >= 20).mean(), abs=0.01)
 
 
-def test_wilson_interval_matches_scipy():
-    low, high = wilson_interval(np.array([3.0]), np.array([40]))
-    expected = stats.binomtest(3, 40).proportion_ci(0.9, method="wilson")
-    assert (low[0], high[0]) == pytest.approx(expected, abs=1e-4)
+def two_sites(seed, n, shift=0, older=0):
+    """Ages with gross errors, and evidence that shrinks toward the middle, as a model's does."""
+    rng = np.random.default_rng(seed)
+    north = rng.random(n) < 0.38
+    truth = rng.normal(40 + older * north, 15)
+    given = np.where(rng.random(n) < 0.05, rng.permutation(truth), truth) + shift * north
+    looks = 40 + 0.8 * (truth - 40) + rng.normal(0, 5, n)
+    rows = audited(given, np.zeros(n, bool), 0)
+    return fairness.compare_groups(rows, looks, AGES, pd.Series(np.where(north, "north", "south")))
+
+
+def test_a_shift_that_raises_no_flag_is_named_with_its_size():
+    comparison = two_sites(0, 300, shift=5)
+    north = comparison.table.iloc[0]
+    assert north["shift_low"] < 5 < north["shift_high"]
+    assert north["shift"] == pytest.approx(5, abs=1.5)
+    (note,) = comparison.notes
+    assert note.startswith(f"“north” is labelled about {north['shift']:.2g} higher")
+
+
+def test_a_site_that_is_merely_older_is_not_called_shifted():
+    assert sum(bool(two_sites(seed, 2000, older=20).notes) for seed in range(10)) == 0
+
+
+def test_a_group_is_cleared_only_with_the_power_to_tell():
+    assert (two_sites(0, 2000).notes, two_sites(0, 2000).doubt) == ((), "")
+    assert "“north”, “south” are shifted: a shift of up to" in two_sites(0, 40).doubt
+    assert "a shift of any size" in two_sites(0, 15).doubt
 
 
 def test_a_group_flagged_more_often_is_named_and_no_other():

@@ -8,11 +8,12 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import Browser, BrowserContext, Page, expect, sync_playwright
 
-from audit_app import workspaces
+from audit_app import secret, workspaces
 from core import Audit
 from tests.browser.server import PATIENCE_SECONDS, Server
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+TOKEN = "for-the-tests"
 OUTSIDE = re.compile(r"^https?://(?!127\.0\.0\.1:)")
 
 
@@ -33,8 +34,15 @@ def browser() -> Iterator[Browser]:
         )
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _fixed_token() -> Iterator[None]:
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv(secret.TOKEN_VARIABLE, TOKEN)
+        yield
+
+
 @pytest.fixture(scope="session")
-def server(tmp_path_factory, _away_from_the_users_folders) -> Iterator[Server]:
+def server(tmp_path_factory, _away_from_the_users_folders, _fixed_token) -> Iterator[Server]:
     running = Server(tmp_path_factory.mktemp("server"))
     yield running
     running.kill()
@@ -42,12 +50,13 @@ def server(tmp_path_factory, _away_from_the_users_folders) -> Iterator[Server]:
 
 @pytest.fixture
 def context(browser) -> Iterator[BrowserContext]:
-    """A fresh profile at 1280 by 720. The test fails on an uncaught script error or an outside request.
+    """A fresh profile at 1280 by 720, with the token. A script error or an outside request fails the test.
 
     The app's content security policy is off, so that it can't hide a request that a page tried to make.
     """
     faults: list[str] = []
     profile = browser.new_context(viewport={"width": 1280, "height": 720}, bypass_csp=True)
+    profile.set_extra_http_headers({"Authorization": f"token {TOKEN}"})
     profile.set_default_timeout(PATIENCE_SECONDS * 1000)
     profile.on("weberror", lambda event: faults.append(f"script error: {event.error}"))
     profile.route(OUTSIDE, lambda route: (faults.append(f"outside: {route.request.url}"), route.abort()))

@@ -1,5 +1,6 @@
 """The app in a process of its own, as a user starts it."""
 
+import re
 import socket
 import subprocess
 import sys
@@ -29,10 +30,15 @@ class Server:
         self._command = [*command, str(self.port), *arguments]
         self.start()
 
+    def address(self, path: str = "") -> str:
+        """A page's address, with the token that the server printed."""
+        return f"{self.url}/{path}?token={self.token}"
+
     def start(self) -> None:
-        with self.log.open("a") as log:
+        with self.log.open("w") as log:
             self.process = subprocess.Popen(self._command, cwd=self.log.parent, stdout=log, stderr=log)
-        wait_until(self._listens, "the server")
+        wait_until(lambda: self._listens() and "?token=" in self.log.read_text(), "the server")
+        self.token = re.findall(r"\?token=(\S+)", self.log.read_text())[0]
 
     def kill(self) -> None:
         self.process.kill()

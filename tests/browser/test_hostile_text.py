@@ -9,7 +9,8 @@ import pytest
 from playwright.sync_api import expect
 
 import sample_data
-from audit_app.navigation import SECTIONS
+from audit_app.navigation import PAGES
+from audit_app.shell import pages_that_apply
 from core import Audit, Decision, Source
 
 LINK = "http://outside.invalid"
@@ -17,7 +18,6 @@ MARKUP = f"![i]({LINK}/i) <img src={LINK}/h onerror=ran()> <a href='{LINK}/a'>a<
 # No slash can be in a file's name, but a browser takes this for an address all the same.
 FILE_MARKUP = "![i](https:outside.invalid) <img src=https:outside.invalid onerror=ran()>"
 IMAGES = 90
-PAGES = [name.replace("_", "-") for pages in SECTIONS.values() for name in pages]
 
 
 @pytest.fixture(scope="module", params=["words", "votes"])
@@ -90,9 +90,9 @@ def test_no_page_takes_text_for_markup(page, visit, hostile):
     expect(page.locator(".reveal")).to_contain_text(f"Set to mid {MARKUP}")
     expect(page.get_by_test_id("stSidebarUserContent")).to_contain_text(FILE_MARKUP)
 
-    for name in PAGES if hostile.dataset().votes is None else ["raters"]:
-        page.get_by_test_id("stSidebarNav").locator(f"a[href$='/{name}']").click()
-        expect(page.locator(f"a[href$='/{name}'][aria-current=page]")).to_be_visible()
+    for name in sorted(pages_that_apply(hostile)) if hostile.dataset().votes is None else ["raters"]:
+        page.get_by_test_id("stSidebar").get_by_role("link", name=PAGES[name][0]).click()
+        page.wait_for_url(f"**/{name.replace('_', '-')}?*")
         settle(page)
         for chart in page.locator(".js-plotly-plot:visible").all():
             for point in chart.locator(".point").all()[:1]:
@@ -100,7 +100,8 @@ def test_no_page_takes_text_for_markup(page, visit, hostile):
         assert_all_text(page, name)
 
     if hostile.dataset().votes is None:
-        page.get_by_test_id("stSidebarNav").get_by_role("link", name="Start").click()
+        page.get_by_test_id("stSidebar").get_by_role("link", name="Start").click()
+        page.get_by_role("heading", name="Start").wait_for()
         page.get_by_role("textbox", name="Labels").fill(str(hostile.source.labels))
         page.keyboard.press("Enter")
         expect(page.get_by_role("heading", name="New audit")).to_be_visible()

@@ -33,6 +33,10 @@ def test_a_preset_sets_every_control_and_states_its_point_until_one_moves(server
     page.get_by_text("Refined labels", exact=True).click()
     expect(page).to_have_url(re.compile(r"view=refined&kappa=0.2&gross=0.15$"))
 
+    page.go_back()
+    expect(reading(page)).to_contain_text("training labels are damaged")
+    expect(page).to_have_url(re.compile(r"view=noise&kappa=0.2&gross=0.15$"))
+
     page.get_by_text("SOL's weights", exact=True).click()
     expect(reading(page)).to_contain_text("With σ = 0.45,")
     page.get_by_role("slider", name="noise width").press("ArrowRight")
@@ -57,8 +61,9 @@ def test_a_shared_link_gives_the_same_race_and_its_embedding_plays(server, page)
 def test_the_lab_runs_on_the_open_workspace_without_changing_it(visit, audit):
     page = visit(audit, "lab")
     page.get_by_role("combobox", name="Images").click()
-    page.get_by_role("option", name="The open workspace").click()
+    page.get_by_role("option", name="The open audit").click()
     expect(page).to_have_url(re.compile("data=workspace"))
-    page.get_by_text("CASSOR's selection", exact=True).click()
+    page.get_by_text("Starved classes", exact=True).click()
+    expect(page).to_have_url(re.compile("data=workspace&view=selection"))
     expect(reading(page)).to_contain_text("One threshold trains on", timeout=A_WHOLE_RACE)
     assert (audit.revision, len(audit.rounds())) == (0, 1)

@@ -18,14 +18,14 @@ STREAMLIT_RUN = [sys.executable, "-m", "streamlit", "run", MAIN, "--server.headl
 def test_from_the_sample_to_a_corrected_file(page, tmp_path, monkeypatch):
     monkeypatch.setenv("ORDINAL_AUDIT_HOME", str(tmp_path / "home"))
     server = Server(tmp_path, command=STREAMLIT_RUN)
-    menu = page.get_by_test_id("stSidebarNav")
+    menu = page.get_by_test_id("stSidebar")
     reviewer = Reviewer(page)
     try:
         assert "URL: http://127.0.0.1:" in server.log.read_text()
-        page.goto(f"{server.url}/review")
+        page.goto(server.address("review"))
         page.get_by_role("button", name="Go to Start").click()
         page.get_by_role("button", name="Open the sample").click()
-        page.wait_for_url("**/overview")
+        page.wait_for_url("**/overview?*")
 
         menu.get_by_role("link", name="Review").click()
         suggested = page.locator(".label.suggested .label-text").inner_text()

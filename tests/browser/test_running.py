@@ -2,22 +2,13 @@
 
 import numpy as np
 import pandas as pd
-from playwright.sync_api import Page, expect
+from playwright.sync_api import expect
 
 from core import Audit, Decision
 from core.workspace.jobs.slot import JobSlot
-from tests.browser.server import PATIENCE_SECONDS, wait_until
+from tests.browser.forms import enter, press
+from tests.browser.server import PATIENCE_SECONDS
 from tests.toy import Toy
-
-
-def press(page: Page, name: str) -> None:
-    page.get_by_role("button", name=name).click()
-
-
-def enter(page: Page, field: str, text: object) -> None:
-    box = page.get_by_role("textbox", name=field, exact=True)
-    box.fill(str(text))
-    box.press("Enter")
 
 
 def actions(audit: Audit) -> dict[int, str]:
@@ -41,7 +32,7 @@ def test_a_new_audit_from_browsing_through_questions_to_findings(server, page, t
     enter(page, "Workspace", tmp_path / "new")
     enter(page, "Embeddings", toy.embeddings)
 
-    expect(page.get_by_text("What is their order?")).to_be_visible()
+    expect(page.get_by_text("What is their order")).to_be_visible()
     page.get_by_role("button", name="⇄").first.click()
     expect(page.locator(".st-key-question strong")).to_have_text(["cub", "bear", "elder"])
     press(page, "Use this order")
@@ -119,21 +110,6 @@ def test_a_conflict_is_shown_and_settled_on_the_overview(toy, audit, visit):
     press(page, "Use my 33")
     expect(page.get_by_text("1 conflict.")).to_be_hidden()
     assert audit.findings()["audit_label"][5] == 33
-
-
-def test_copies_that_disagree_are_settled_in_one_click_and_undone(sample_audit, visit):
-    first = visit(sample_audit, "duplicates").locator("ul.panel li").first
-    choice = first.get_by_role("button", name="Use").first
-    label = float(choice.inner_text().removeprefix("Use "))
-    choice.click()
-    expect(first).to_contain_text("Settled")
-    snapshot, decided = sample_audit.snapshot(), list(actions(sample_audit))
-    assert sorted(actions(sample_audit).values()) == ["reject", "set"]
-    assert set(snapshot.rows["label"][decided]) == {label}
-    assert len(set(snapshot.result.digests[decided])) == 1
-
-    first.get_by_role("button", name="Undo").click()
-    wait_until(lambda: not actions(sample_audit), "the undo")
 
 
 def test_exports_hold_the_decisions(toy, audit, visit, tmp_path):

@@ -5,16 +5,15 @@ import pandas as pd
 import pytest
 
 from core.analysis.classes import Classes, class_table, transition_counts
-from core.analysis.copy_sets import copy_sets
-from core.analysis.disputes import disputed_or_wrong, most_in_need
+from core.analysis.disputes import disputed_or_wrong, most_in_need, raters_in_words
 from core.analysis.fairness import compare_groups
 from core.dataset.dataset import Votes
 from core.dataset.scale import Scale
 from core.evidence.forecast import expected_seconds
 from core.figures.classes import class_bars, label_histogram, selection_history, transition_map
-from core.figures.groups import flag_rates, suggestion_directions
+from core.figures.groups import group_panels
 from core.figures.raters import rater_scatter
-from core.figures.style import DARK, LIGHT
+from core.figures.style import DARK, LIGHT, fitted
 
 HOSTILE = ['<a href="x">a</a>', "%{x}", "1-2"]
 NAN = np.nan
@@ -62,15 +61,14 @@ def test_every_label_lies_within_the_name_of_its_band(values, shortened):
 
 
 def test_users_text_is_never_markup_or_a_template():
-    groups = compare_groups(ROWS, pd.Series(HOSTILE * 2)).table
+    groups = compare_groups(ROWS, ROWS["suggested"].to_numpy(), WORDS, pd.Series(HOSTILE * 2)).table
     raters = pd.DataFrame({"rater": HOSTILE, "votes": 3, "bias": 0.1, "noise": 1.0})
     for figure in (
         class_bars(class_table(ROWS, CLASSES, RATIOS)),
         selection_history(RATIOS, CLASSES.names),
         transition_map(transition_counts(ROWS, CLASSES), CLASSES.names),
         label_histogram(ROWS["value"].to_numpy(), WORDS),
-        flag_rates(groups),
-        suggestion_directions(groups),
+        group_panels(groups),
         rater_scatter(raters),
     ):
         text = repr(figure.to_dict())
@@ -91,19 +89,20 @@ def test_ordered_colours_are_ordered_without_their_hue(theme, heat_brightens):
     assert ((np.diff([luminance(colour) for colour in theme.heat]) > 0) == heat_brightens).all()
 
 
-def test_a_set_of_copies_is_settled_by_a_decision_or_an_exclusion():
-    splits = pd.Series(["train", "train", "", "train", "test", ""])
-    sets = copy_sets(
-        ROWS.assign(value=[2, 0, 1, 2, 1, NAN], label=[2, 2, 1, 2, 1, NAN]),
-        np.array([7, 7, -1, 3, 3, -1]),
-        splits,
+def test_the_harsh_and_the_erratic_rater_are_named_but_not_one_with_few_votes():
+    raters = pd.DataFrame(
+        {"rater": [*"abcd"], "votes": [99, 99, 99, 3], "bias": [-0.8, 0.1, 0.1, -3], "noise": [1, 1, 2, 1]}
     )
-    assert sets[["gap", "disagree", "still_disagree", "crosses", "still_crosses"]].to_dict("split") == {
-        "index": [7, 3],
-        "columns": ["gap", "disagree", "still_disagree", "crosses", "still_crosses"],
-        "data": [[2, True, False, False, False], [1, True, False, True, False]],
-    }
-    assert copy_sets(ROWS, np.full(6, -1)).empty
+    assert raters_in_words(raters, WORDS) == (
+        "“a” is the harshest, and votes 0.8 steps lower than average. "
+        "“c” is the most erratic, with 2.0 times the usual scatter."
+    )
+    assert "No rater stands out" in raters_in_words(raters.assign(bias=0.1, noise=1), WORDS)
+
+
+def test_long_names_that_differ_at_their_ends_stay_apart():
+    assert fitted("Severe osteoarthritis", 14) == "Severe<br>osteoarthritis"
+    assert fitted("ward " * 30 + "north") != fitted("ward " * 30 + "south")
 
 
 def test_disputed_is_not_wrong_and_settled_images_need_no_votes():

@@ -1,7 +1,5 @@
 """What the map draws, and what a lasso takes."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
@@ -10,7 +8,7 @@ from core.analysis import map_selection
 from core.analysis.layout import provisional_layout
 from core.analysis.map_selection import inside_polygon, points_to_draw
 from core.errors import AuditError
-from core.figures.embedding_map import TAG_PIXELS, embedding_map
+from core.figures.embedding_map import embedding_map
 
 
 def inside_one_by_one(point, polygon) -> bool:
@@ -58,7 +56,7 @@ def test_each_point_is_its_own_image(audit, colour_by, column):
     snapshot = audit.snapshot()
     rows, layout = snapshot.rows, sketch(snapshot)
     figure = embedding_map(snapshot, layout, colour_by)
-    images, suspects, centroids = figure.data
+    images, suspects, centroids, _ = figure.data
     assert set(suspects.customdata[:, 0]) == set(np.flatnonzero(rows["suspect"])) - {decided}
     assert len(images.x) + len(suspects.x) == len(rows)
     for trace in (images, suspects):
@@ -67,13 +65,6 @@ def test_each_point_is_its_own_image(audit, colour_by, column):
         np.testing.assert_allclose(trace.marker.color, rows[column][ids], atol=1e-6)
         assert [figure.layout.meta["labels"][each] for each in given] == list(rows["given"][ids])
     np.testing.assert_array_equal(centroids.x, layout.centroids[:, 0])
-
-
-def test_tags_of_centroids_in_one_place_do_not_hide_each_other(audit):
-    snapshot = audit.snapshot()
-    layout = sketch(snapshot)
-    tags = embedding_map(snapshot, replace(layout, centroids=0 * layout.centroids)).layout.annotations
-    assert np.diff(sorted(tag.ay for tag in tags)).min() >= TAG_PIXELS
 
 
 def test_an_unknown_colouring_is_refused(audit):

@@ -9,17 +9,17 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from audit_app import navigation, workspaces
-from audit_app.parts.draft import in_app_terms
 from audit_app.parts.file_picker import contents_of, typed_path
 from audit_app.parts.new_audit import usual_workspace
+from audit_app.wording import explained
 from core import Audit, Decision, Settings
 from core.dataset.source import Source
 from core.errors import AuditError
 from core.workspace.jobs.slot import JobSlot
 from tests.toy import Toy
 
-WITH_FINDINGS = ["overview", "map", "classes", "duplicates", "raters", "compare", "export"]
-PAGES = [*WITH_FINDINGS, "rounds", "history", "set_aside"]
+WITH_FINDINGS = ["overview", "map", "classes", "duplicates", "raters", "compare", "suggestions", "export"]
+PAGES = [*WITH_FINDINGS, "rounds", "history", "set_aside", "settings"]
 
 
 def shown(name: str, audit: Audit | None) -> str:
@@ -29,7 +29,7 @@ def shown(name: str, audit: Audit | None) -> str:
         patch.setattr(workspaces, "current", lambda: audit)
         app.run()
     assert not app.exception
-    kinds = (app.subheader, app.markdown, app.caption, app.info, app.warning, app.error)
+    kinds = (app.subheader, app.markdown, app.caption, app.info, app.warning, app.error, app.success)
     return " ".join(each.value for kind in kinds for each in kind).replace("\\", "")
 
 
@@ -87,6 +87,7 @@ def test_first_findings_are_shown_as_such_while_the_round_runs(tmp_path, monkeyp
 
 def test_raters_are_shown_for_votes_alone(unpredictable_votes, audit):
     assert "4 raters" in shown("raters", unpredictable_votes)
+    assert "“0” is the most generous" in shown("raters", unpredictable_votes)
     assert "not votes" in shown("raters", audit)
 
 
@@ -106,11 +107,11 @@ def test_a_moved_label_file_is_asked_for_without_the_command_line(tmp_path):
     assert "ordinal-audit run" not in text
 
 
-def test_flags_in_messages_become_the_names_of_fields():
-    assert (
-        in_app_terms("Give --path-pattern or --images").replace("\\", "") == "Give “Path pattern” or “Images”"
-    )
-    assert in_app_terms("Which one? Choose with --sheet.").replace("\\", "") == "Which one?"
+def test_an_error_names_the_field_or_the_page_that_settles_it():
+    error = AuditError("Which?", "path_pattern")
+    assert explained(error) == "Which? Set “Path pattern” on the Settings page."
+    assert explained(error, at_hand=["path_pattern"]) == "Which?"
+    assert explained(AuditError("None yet.", remedy="run")) == "None yet. Start one on the Rounds page."
 
 
 def test_the_picker_counts_images_and_hides_dot_files(tmp_path):

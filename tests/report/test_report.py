@@ -32,13 +32,33 @@ def test_the_figures_are_the_audits(sample_audit, tmp_path):
     assert (table["9"]["Moved in"], table["2"]["Excluded"], table["2"]["Now"]) == (2, 1, len(twos) - 2)
     assert (table["All"]["Now"], table["All"]["Still flagged"]) == (599, snapshot.overview.flagged)
     assert f"90% interval {left.low:,.0f} to {left.high:,.0f}" in page
-    assert "Another 1 were decided in bulk" in page
+    assert "count as verified: 1." in page
     assert page.count("1 → 9") == 2
     assert "2 → 3" not in page  # Nobody looked at it, so it is no example of a verified label.
     assert "“Coast” is flagged more often" in page
     assert "in 6 sets" in page
     assert str(sample_data.FOLDER) not in page
     assert str(sample_audit.folder) not in page
+
+
+def test_the_summary_names_a_shifted_site(toy, audit, tmp_path):
+    table = toy.table()
+    toy.save(table.assign(age=table["age"].astype(int) + 5 * (table["site"] == "north")))
+    summary = report_of(audit, tmp_path, compare_column="site").partition("</header>")[0]
+    named = re.search(r"“(north|south)” is labelled about ([\d.]+) (higher|lower)", summary)
+    assert (named[1], named[3]) in (("north", "higher"), ("south", "lower"))
+    assert float(named[2]) == pytest.approx(5, abs=1)
+
+
+def test_the_totals_agree_when_rows_that_were_set_aside_are_decided(toy, audit, tmp_path):
+    table = toy.table()
+    table.loc[[3, 4, 5], "age"] = ""
+    toy.save(table)
+    assert audit.snapshot().overview.set_aside == 3
+    audit.decide([Decision(3, "set", "20"), Decision(4, "exclude"), Decision(6, "exclude")])
+    total, overview = class_table(report_of(audit, tmp_path))["All"], audit.snapshot().overview
+    assert (total["Given"], total["Changed"], total["Excluded"]) == (200, overview.changed, overview.excluded)
+    assert (total["Changed"], total["Excluded"], total["Now"]) == (1, 2, 198)
 
 
 def test_images_can_be_left_out(sample_audit, tmp_path):

@@ -13,6 +13,7 @@ const CONFIG = {
 export default function (component) {
   const plot = showFigure(component, { config: CONFIG, adapt, setUp });
   plot.lasso = component.data.choice.lasso;
+  plot.chosen = component.data.choice.images && new Set(component.data.choice.images);
   plot.drawing.then(() => plot.overlay?.refresh());
 }
 
@@ -25,15 +26,16 @@ function adapt(figure, plot) {
 function setUp(plot, Plotly) {
   const overlay = (plot.overlay = new MapOverlay(plot));
   const choose = (choice) => {
-    plot.lasso = choice.lasso;
+    Object.assign(plot, { lasso: choice.lasso, chosen: undefined });
     overlay.paintSoon();
-    plot.component.setTriggerValue("choice", choice);
+    plot.component.setTriggerValue("choice", { ...choice, version: plot.component.data.version });
   };
   const onPoints = (event) => event.target.closest?.(".nsewdrag") && plot.contains(event.target);
 
   plot.on("plotly_selected", (event) => {
     if (!event?.lassoPoints) return;
-    choose({ lasso: { x: event.lassoPoints.x, y: event.lassoPoints.y } });
+    const shown = plot.points.layers.map((layer) => plot.points.shown(plot).includes(layer));
+    choose({ lasso: { x: event.lassoPoints.x, y: event.lassoPoints.y }, shown });
     setTimeout(() => Plotly.relayout(plot, { selections: [] })); // The overlay keeps the outline.
   });
   plot.on("plotly_clickannotation", ({ index }) => choose({ centroid: index }));

@@ -15,18 +15,18 @@ export class MapOverlay {
     this.pictures = el(".map-overlay.map-pictures");
     this.marks = el(".map-overlay.map-marks");
     plot.querySelector(".main-svg").before(this.canvas); // Under the line of centroids,
-    plot.querySelector(".infolayer").closest("svg").before(this.pictures); // under their tags,
+    plot.querySelector(".infolayer").closest("svg").before(this.pictures); // under the legend,
     plot.append(this.marks); // and over everything.
   }
 
   /** Draw everything for the plot as it stands. */
   refresh() {
     const { points, layout, component } = this.plot;
-    const newRound = this.round !== undefined && this.round !== component.data.round;
+    const moved = this.version !== undefined && this.version !== component.data.version;
     if (this.points !== points) {
-      const glides = newRound && points.byId.size <= FEW_ENOUGH_TO_GLIDE;
+      const glides = moved && points.byId.size <= FEW_ENOUGH_TO_GLIDE;
       [this.earlier, this.since] = glides && !matchMedia("(prefers-reduced-motion)").matches ? [this.points, performance.now()] : [];
-      [this.points, this.round] = [points, component.data.round];
+      [this.points, this.version] = [points, component.data.version];
     }
     this.view = viewOf(this.plot, layout.xaxis.range, layout.yaxis.range);
     this.paintSoon();

@@ -2,6 +2,7 @@
 // takes seconds a frame on a machine without a graphics card.
 
 const NOTHING = { x: [null], y: [null], customdata: null, mode: "markers" };
+const FADED = 0.15;
 const SHADES = 64;
 const REACH_PIXELS = 12;
 const SUSPECT_PULL_PIXELS = 4;
@@ -63,6 +64,7 @@ export class MapPoints {
         const top = view.top(point.y + (from.y - point.y) * behind);
         if (!view.holds(left, top)) continue;
         context.fillStyle = point.shade;
+        if (plot.chosen) context.globalAlpha = plot.chosen.has(point.id) ? 1 : FADED;
         if (2 * radius < TOO_SMALL_FOR_SHAPES) context.fillRect(left - radius, top - radius, 2 * radius, 2 * radius);
         else if (suspect) diamond(context, left, top, 1.25 * radius);
         else dot(context, left, top, radius);

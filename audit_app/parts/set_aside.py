@@ -7,7 +7,7 @@ MOST_ROWS = 5_000
 MOST_REASONS = 30
 
 
-def problem_table(aside: pd.DataFrame, height: int) -> None:
+def set_aside_table(aside: pd.DataFrame, height: int) -> None:
     """`aside` is part of a data set's rows."""
     reasons = aside["problem"].value_counts().head(MOST_REASONS)
     if len(reasons) > 1:
@@ -22,11 +22,13 @@ def problem_table(aside: pd.DataFrame, height: int) -> None:
         aside = aside if reason is None else aside[aside["problem"] == reason]
     shown = aside.head(MOST_ROWS)
     table = {
-        "Row": shown.get("position", shown.index) + 1,
+        "Row": shown.get("line", 0),
         "Image": shown["path"].where(shown["path"] != "", shown["key"]),
         "Given label": shown["given"],
         "Why": shown["problem"],
     }
+    if "line" not in shown or not shown["line"].any():
+        del table["Row"]
     st.dataframe(
         pd.DataFrame(table), hide_index=True, height="content" if len(shown) * 36 < height else height
     )

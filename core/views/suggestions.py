@@ -1,0 +1,71 @@
+"""What taking the suggestions would do: to the error, to some examples, and to each group."""
+
+import numpy as np
+import pandas as pd
+
+from core.figures.pictures import Pictures
+from core.findings.advice import WORTH_TAKING
+from core.snapshots.snapshot import Snapshot
+from core.snapshots.suggestions import Suggestions
+from core.views.groups import Outcome, column_of
+
+EXAMPLES = 8
+FEWEST_EXPECTED_MOVES = 5
+"""With fewer in a group, even twice the others' rate could pass for chance."""
+
+
+class SuggestionView:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot, self.plan = snapshot, Suggestions.of(snapshot)
+        self.gain = 1 - self.plan.error_after / self.plan.error_before if self.plan.error_before else 0.0
+        """The share of the expected error that would go."""
+        self.worth_taking = self.gain >= WORTH_TAKING
+
+    def examples(self) -> Pictures:
+        """Evenly spread from the furthest move to the shortest."""
+        plan, show = self.plan, self._snapshot.scale.show
+        places = np.linspace(0, len(plan) - 1, min(EXAMPLES, len(plan))).round().astype(int)
+        captions = [f"{show(plan.labels[each])} → {show(plan.suggested[each])}" for each in places]
+        return Pictures(
+            [self._snapshot.image_path(each) for each in plan.audit_ids[places]], captions, EXAMPLES
+        )
+
+    def by_group(self, column: str) -> tuple[Outcome, pd.DataFrame]:
+        """Whether a group would be moved more than the others, and each group's `images`, `share_moved`, and
+        the `mean_distance` and the signed `mean_move` over all its labels."""
+        from core.analysis.fairness import compare_groups  # SciPy's statistics take a second to load.
+
+        snapshot, plan, rows = self._snapshot, self.plan, self._snapshot.rows
+        moving, suggested = np.zeros(len(rows), bool), rows["label"].to_numpy(copy=True)
+        moving[plan.audit_ids], suggested[plan.audit_ids] = True, plan.suggested
+        as_planned = rows.assign(value=rows["label"], suggested=suggested, flagged=moving, changed=False)
+        no_looks = np.full(len(rows), np.nan)
+        compared = compare_groups(as_planned, no_looks, snapshot.scale, column_of(snapshot, column))
+        groups, member = compared.table, compared.membership
+        moves = pd.DataFrame({"mean_distance": np.abs(compared.move), "mean_move": compared.move})
+        table = groups[["group", "images"]].assign(share_moved=groups["flag_rate"])
+        return _outcome(groups), table.join(moves.groupby(member).mean())
+
+
+def _outcome(groups: pd.DataFrame) -> Outcome:
+    sentences = []
+    for row in groups.to_dict("records"):
+        if row["rate_differs"]:
+            often = "more" if row["flag_rate"] > row["expected_rate"] else "less"
+            sentences.append(
+                f"“{row['group']}” would be moved {often}: "
+                f"{row['flag_rate']:.1%} of its labels, against {row['expected_rate']:.1%} of similar ones."
+            )
+        if row["direction_differs"]:
+            up, usual = row["raised"] / (row["raised"] + row["lowered"]), row["expected_raised_share"]
+            sentences.append(
+                f"“{row['group']}” would be moved {'up' if up > usual else 'down'} more: "
+                f"{up:.0%} of its moves go up, against {usual:.0%} for similar labels."
+            )
+    if sentences:
+        return Outcome(
+            "differ", [*sentences, "Its labels may be worse, or the model biased: look before you take them."]
+        )
+    if len(groups) < 2 or (groups["images"] * groups["expected_rate"]).min() < FEWEST_EXPECTED_MOVES:
+        return Outcome("unknown", ["Too few labels would move in some group to tell whether all fare alike."])
+    return Outcome("alike", ["No group would clearly be moved more than others with similar labels."])
