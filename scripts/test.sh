@@ -17,7 +17,7 @@ require() {
 
 install_project tests "[dev]"
 require "chromium chromium-browser google-chrome" chromium
-require "firefox firefox-esr" firefox-esr
+require "firefox-esr firefox" firefox-esr
 require npm nodejs npm
 
 cd "$root"

@@ -40,12 +40,15 @@ class Outbox extends EventTarget {
     return [...this.#unsaved.values()].sort((a, b) => a.order - b.order);
   }
 
-  /** Decide on an image as it is on screen. Returns the id by which the decision can be undone. */
-  decide(shown, action, label = null) {
+  /**
+   * Decide on an image as it is on screen. `confirmed` says that she means a `label` outside the scale.
+   * Returns the id by which the decision can be undone.
+   */
+  decide(shown, action, label = null, confirmed = false) {
     const value = action === "accept" ? shown.suggested.exact : label;
     const suggestion = shown.blind ? null : shown.suggested?.exact;
     const seen = { shown: suggestion, given: shown.given?.exact, seenRevision: shown.revision };
-    return this.#add({ auditId: shown.id, action, value, ...seen });
+    return this.#add({ auditId: shown.id, action, value, confirmed, ...seen });
   }
 
   /** Take back a decision, named by `{ target }` (its id here) or `{ entry }` (its number in the log). */

@@ -69,7 +69,7 @@ export class Scale {
   }
 
   get hint() {
-    return [this.low, this.high].map((end) => Number(end.toPrecision(3))).join(" to ");
+    return [this.low, this.high].map((end) => Number(end.toPrecision(4))).join(" to ");
   }
 
   contains(value) {
@@ -87,7 +87,9 @@ export class Scale {
       const beyond = this.bars.filter((code) => direction * (code - value) > 0);
       return beyond.at(direction > 0 ? 0 : -1) ?? value;
     }
-    return this.#rounded(value + direction * this.nudge * (large ? 5 : 1));
+    // Just inside the next step, since on a long tail the one down from 100 is finer than the one up.
+    const nudge = this.#nudgeAt(value + (direction * this.nudge) / 2);
+    return this.#rounded(value + direction * nudge * (large ? 5 : 1));
   }
 
   /** Where a value lies on the chart, from 0 to 1. Each bar is equally wide and centred on its value. */
@@ -102,11 +104,19 @@ export class Scale {
   valueAt(position) {
     const { bars } = this;
     const index = Math.min(bars.length - 1, Math.max(0, position * bars.length - 0.5));
-    return this.coded ? bars[Math.round(index)] : this.#rounded(bars[0] + index * (bars[1] - bars[0]));
+    if (this.coded) return bars[Math.round(index)];
+    const [lower, upper] = [bars[Math.floor(index)], bars[Math.ceil(index)]];
+    return this.#rounded(lower + (index % 1) * (upper - lower));
+  }
+
+  /** On a long tail, steps keep two significant figures. */
+  #nudgeAt(value) {
+    return this.tailed ? Math.max(this.nudge, 10 ** Math.floor(Math.log10(Math.abs(value)) - 1)) : this.nudge;
   }
 
   #rounded(value) {
-    const round = Number((Math.round(value / this.nudge) * this.nudge).toPrecision(12));
+    const nudge = this.#nudgeAt(value);
+    const round = Number((Math.round(value / nudge) * nudge).toPrecision(12));
     return Math.min(this.high, Math.max(this.low, round));
   }
 }

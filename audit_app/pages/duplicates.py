@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from audit_app import ui
+from audit_app import address, ui
 from audit_app.parts.copies import copy_line
 from audit_app.parts.listing import listing, page_of, pager
 from audit_app.parts.words import counted
@@ -22,16 +22,15 @@ if sets.empty:
 views = {"disagree": sets[sets["disagree"]], "crosses": sets[sets["crosses"]], "all": sets}
 if not snapshot.source.split_column:
     del views["crosses"]
+address.keep_choice("view", views, next(name for name, shown in views.items() if len(shown)))
 with st.container(horizontal=True, vertical_alignment="center"):
     view = st.segmented_control(
         "Show",
         list(views),
-        default=next(name for name, shown in views.items() if len(shown)),
         required=True,
         format_func=VIEWS.get,
         label_visibility="collapsed",
-        key="copies",
-        bind="query-params",
+        key="view",
     )
     shown = views[view]
     waiting = (shown["still_disagree"] | shown["still_crosses"]).sum()

@@ -29,6 +29,9 @@ def describe_scale(scale: Scale, scores: Scores) -> dict[str, Any]:
     span = scale.high - scale.low
     if scale.codes:
         ticks = bars[:: -(-len(bars) // 12)]
+    elif scale.tail_from:
+        even = scale.from_rank(np.linspace(0, scale.n_ranks - 1, MOST_TICKS - 2))
+        ticks = np.unique(scale.snap([float(f"{tick:.1g}") for tick in even]))
     else:
         gap = _round_step(span / MOST_TICKS, scale.step)
         ticks = np.arange(np.ceil(scale.low / gap), np.floor(scale.high / gap) + 1) * gap
@@ -41,7 +44,8 @@ def describe_scale(scale: Scale, scores: Scores) -> dict[str, Any]:
         "coded": bool(scale.codes),
         "words": list(scale.words),
         "bars": bars.tolist(),
-        "nudge": _round_step(span / 120, scale.step),
+        "tailed": bool(scale.tail_from),
+        "nudge": scale.step if scale.tail_from else _round_step(span / 120, scale.step),
         "ticks": [{"value": float(tick), "text": scale.show(tick)} for tick in ticks],
     }
 

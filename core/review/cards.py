@@ -1,16 +1,18 @@
 """Cards: everything needed to judge one image."""
 
 import math
+import re
 
 import numpy as np
 import pandas as pd
 
 from core.findings import wording
+from core.findings.queue import Purpose
 from core.review.axis import bar_heights
 from core.review.ladder import LookAlikes, rungs_between
 from core.review.tiles import Json, tiles
 from core.snapshots.snapshot import Snapshot
-from core.support.arrays import Bools, Ints
+from core.support.arrays import Floats, Ints
 
 CELLS_SHOWN = 10
 LONGEST_CELL = 600
@@ -28,59 +30,100 @@ UNUSUAL = {
 def trusted_examples(snapshot: Snapshot) -> LookAlikes:
     rows, result = snapshot.rows, snapshot.result
     verified = rows["verified"].to_numpy()
-    may_serve = (verified | rows["undecided"].to_numpy()) & (result.unusual_codes < 0)
-    labels = np.where(may_serve, rows["label"], np.nan)
-    p_wrong = rows["p_wrong"].to_numpy()
+    amiss = (result.unusual_codes >= 0) | rows["clash"].to_numpy() | snapshot.scale.is_stray(rows["label"])
+    labels = np.where((verified | rows["undecided"].to_numpy()) & ~amiss, rows["label"], np.nan)
+    p_wrong = snapshot.scores.p_label_wrong
     return LookAlikes.of(snapshot.scale, labels, p_wrong, verified, result.centre, result.appearance)
 
 
-def cards(snapshot: Snapshot, examples: LookAlikes, audit_ids: Ints, checks: Bools) -> list[Json]:
-    """The cards of audited images. `checks` marks those that the queue drew at random."""
-    scale, looks = snapshot.scale, snapshot.result.centre
-    heights = bar_heights(scale, snapshot.scores, audit_ids).round(4)
+def cards(snapshot: Snapshot, examples: LookAlikes, audit_ids: Ints, purposes: Ints) -> list[Json]:
+    """The cards of audited images, each with the `Purpose` for which the queue chose it."""
+    heights = bar_heights(snapshot.scale, snapshot.scores, audit_ids).round(4)
     copies = _sharing(pd.Series(snapshot.result.copies), audit_ids, alone=-1)
     group_mates = _sharing(snapshot.rows["group"], audit_ids, alone="")
-    made = tiles(snapshot, audit_ids)
-    for card, check, bars, own_copies, mates in zip(made, checks, heights, copies, group_mates, strict=True):
-        audit_id, given = card["id"], card["given"]["value"]
+    made = []
+    for tile, purpose, bars, own_copies, mates in zip(
+        tiles(snapshot, audit_ids), purposes, heights, copies, group_mates, strict=True
+    ):
         relatives = np.concatenate([own_copies, np.setdiff1d(mates, own_copies, assume_unique=True)])
-        other = card["suggested"]["value"]
-        if not card["changes"] and not card["unusual"]:
-            other = float(scale.snap(looks[audit_id]))
-        # A blind card's ladder lies around the given label, so that it betrays no suggestion.
-        for name, toward in (("ladder", other), ("blindLadder", given)):
-            rungs = rungs_between(scale, given, toward)
-            chosen = (
-                examples.like(audit_id, rungs, barred=relatives[:MOST_BARRED]) if card["hasImage"] else []
-            )
-            card[name] = [
-                {"id": example, "role": _role(rung, card), "rung": place, "spare": example != on_rung[0]}
-                for place, (rung, on_rung) in enumerate(zip(rungs.tolist(), chosen, strict=False))
-                for example in on_rung
-            ]
-        card |= {
-            "check": bool(check),
-            "cells": [] if card["hasImage"] else _cells(snapshot, audit_id),
-            "reason": UNUSUAL.get(card["unusual"]) or wording.reason(snapshot.scores, audit_id, scale),
-            "bars": bars.tolist(),
-            "votes": _votes(snapshot, audit_id),
-            "relatives": [
-                {"id": relative, "role": "copy" if place < len(own_copies) else "group"}
-                for place, relative in enumerate(relatives[:RELATIVES_SHOWN].tolist())
-            ],
-            "moreRelatives": max(0, len(relatives) - RELATIVES_SHOWN),
-        }
-    _label(
-        snapshot,
-        [other for card in made for other in card["ladder"] + card["blindLadder"] + card["relatives"]],
-    )
+        if purpose == Purpose.SUSPECT:
+            card = _suspect_card(snapshot, examples, tile, relatives) | {
+                "bars": bars.tolist(),
+                "relatives": [
+                    {"id": relative, "role": "copy" if place < len(own_copies) else "group"}
+                    for place, relative in enumerate(relatives[:RELATIVES_SHOWN].tolist())
+                ],
+                "moreRelatives": max(0, len(relatives) - RELATIVES_SHOWN),
+            }
+        else:
+            card = _rating_card(snapshot, examples, tile, relatives)
+        made.append(card | {"purpose": Purpose(purpose).name.lower()})
+    others = ("ladder", "blindLadder", "relatives")
+    _label(snapshot, [other for card in made for name in others for other in card.get(name, [])])
     return made
+
+
+def _suspect_card(snapshot: Snapshot, examples: LookAlikes, tile: Json, relatives: Ints) -> Json:
+    scale, audit_id = snapshot.scale, tile["id"]
+    given, other = tile["given"]["value"], tile["suggested"]["value"]
+    if not tile["changes"] and not tile["unusual"]:
+        other = float(scale.snap(snapshot.result.centre[audit_id]))
+    reason = wording.reason(snapshot.scores, audit_id, scale)
+    if stray := scale.is_stray(given):
+        reason += f", far off the scale {scale.describe()}"
+
+    def ladder(rungs: Floats) -> list[Json]:
+        return [
+            rung | {"role": _role(rungs[rung["rung"]], tile)}
+            for rung in _ladder(examples, tile, rungs, relatives)
+        ]
+
+    return tile | {
+        "ladder": ladder(rungs_between(scale, other if stray else given, other)),
+        # In blind mode the ladder lies around the given label, so that it betrays no suggestion.
+        "blindLadder": ladder(examples.rungs_across if stray else rungs_between(scale, given, given)),
+        "cells": [] if tile["hasImage"] else _cells(snapshot, audit_id),
+        "reason": UNUSUAL.get(tile["unusual"], reason),
+        "votes": _votes(snapshot, audit_id),
+    }
+
+
+def _rating_card(snapshot: Snapshot, examples: LookAlikes, tile: Json, relatives: Ints) -> Json:
+    """Only what is named here reaches the browser: no label, finding, relative or file name."""
+    cells = [] if tile["hasImage"] else _cells(snapshot, tile["id"])
+    return {name: tile[name] for name in ("id", "hasImage", "revision", "unusual")} | {
+        "rating": True,
+        "reason": UNUSUAL.get(tile["unusual"], ""),
+        "ladder": _ladder(examples, tile, examples.rungs_across, relatives),
+        "relatives": [],
+        "cells": [(column, cell) for column, cell in cells if not _betrays(snapshot, column, cell, tile)],
+    }
+
+
+def _ladder(examples: LookAlikes, tile: Json, rungs: Floats, relatives: Ints) -> list[Json]:
+    chosen = examples.like(tile["id"], rungs, barred=relatives[:MOST_BARRED]) if tile["hasImage"] else []
+    return [
+        {"id": example, "rung": place, "spare": example != on_rung[0]}
+        for place, on_rung in enumerate(chosen)
+        for example in on_rung
+    ]
 
 
 def _cells(snapshot: Snapshot, audit_id: int) -> list[tuple[str, str]]:
     """Her own row, which is all there is to look at when embeddings stand in for the images."""
     row = snapshot.table.iloc[audit_id, :CELLS_SHOWN]
     return [(str(column), str(cell)[:LONGEST_CELL]) for column, cell in row.items()]
+
+
+def _betrays(snapshot: Snapshot, column: str, cell: str, tile: Json) -> bool:
+    """Whether a cell may hold the label, a vote, a prediction or an earlier audit's finding."""
+    source = snapshot.source
+    if column in (source.label_column, source.predictions_column) or column.startswith("audit_"):
+        return True
+    if snapshot.votes is not None and column != source.path_column:
+        return True
+    label = rf"(?<![^\W_])0*{re.escape(tile['given']['text'])}(?![^\W_])"
+    return re.search(label, cell, re.IGNORECASE) is not None
 
 
 def _role(rung: float, card: Json) -> str:

@@ -1,6 +1,7 @@
 """The ladder: trusted look-alikes along the scale. People compare far better than they estimate."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from typing import Self
 
@@ -26,12 +27,13 @@ def rungs_between(scale: Scale, given: float, other: float) -> Floats:
         inner = np.linspace(start, end, min(abs(end - start) + 1, RUNGS - 1)).round()
         places = _extended(inner, 1 if end >= start else -1, 0, len(codes) - 1)
         return codes[np.unique(places.astype(int))]
-    given = float(np.clip(given, scale.low, scale.high))
-    gap, tolerance = other - given, float(scale.tolerance_between(given, other))
+    ends = np.clip([given, other], scale.low, scale.high)
+    start, end = scale.position(ends)
+    gap, tolerance = end - start, (scale.tolerance_between(*ends) * scale.slope(np.abs(ends).min())).item()
     steps = int(np.clip(round(abs(gap) / (tolerance / 2)), gap != 0, RUNGS - 2))
     spacing = np.clip(abs(gap) / steps, tolerance / 2, tolerance) if steps else tolerance
-    beyond = np.copysign(spacing, gap)
-    return _extended(np.linspace(given, other, steps + 1), beyond, scale.low, scale.high)
+    inner, limits = np.linspace(start, end, steps + 1), scale.position([scale.low, scale.high])
+    return scale.at_position(_extended(inner, np.copysign(spacing, gap), *limits))
 
 
 def _extended(inner: Floats, step: float, low: float, high: float) -> Floats:
@@ -68,8 +70,8 @@ class LookAlikes:
         `looks` is the value that each image looks like. An example should be typical of its label: the
         youngest-looking sixty-year-old would make any wrong label seem plausible.
         """
-        trusted = np.flatnonzero(np.isfinite(labels) & np.isfinite(looks) & (verified | (p_wrong < 0.5)))
-        tolerance = np.maximum(scale.tolerance_between(looks, labels), scale.rank_width)
+        trusted = np.flatnonzero(np.isfinite(labels) & np.isfinite(looks) & (p_wrong < 0.5))
+        tolerance = np.maximum(scale.tolerance_between(looks, labels), scale.rank_width / scale.slope(labels))
         atypical = (np.abs(looks - labels) / tolerance)[trusted]
         doubt = np.where(verified[trusted], atypical / 2 - VERIFIED_BONUS, atypical + 2 * p_wrong[trusted])
         rank = scale.to_rank(labels[trusted]).round()
@@ -83,6 +85,7 @@ class LookAlikes:
         likeness = _unit(appearance[ids] - powers @ direction)
         return cls(ids, labels[ids], doubt[kept], likeness, appearance, looks, direction, scale)
 
+    @cached_property
     def rungs_across(self) -> Floats:
         """Rungs along the whole scale. They are the same for every image, so they say nothing of one."""
         if self.scale.codes:
@@ -90,7 +93,8 @@ class LookAlikes:
             return np.array(self.scale.codes)[np.unique(places)]
         if not len(self.labels):
             return self.labels
-        return np.unique(self.scale.snap(np.linspace(*np.quantile(self.labels, [0.02, 0.98]), RUNGS)))
+        first, last = self.scale.to_rank(np.quantile(self.labels, [0.02, 0.98]))
+        return np.unique(self.scale.snap(self.scale.from_rank(np.linspace(first, last, RUNGS))))
 
     def like(self, audit_id: int, rungs: Floats, barred: Ints) -> list[list[int]]:
         """For each rung, the audit ids of the examples most like this image. None is used twice."""
@@ -115,7 +119,7 @@ class LookAlikes:
 
 
 def _powers(scale: Scale, values: Floats) -> Floats:
-    return np.vander((values - scale.low) / (scale.high - scale.low), 3)
+    return np.vander(scale.to_rank(values) / (scale.n_ranks - 1), 3)
 
 
 def _unit(vectors: Floats) -> Floats:

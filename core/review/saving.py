@@ -42,6 +42,7 @@ def _apply(audit: Audit, operation: Json) -> list[Json]:
         client_id=operation["id"],
         given=operation.get("given"),
         seen_revision=operation.get("seenRevision"),
+        confirmed=operation.get("confirmed", False),
     )
     return [
         {

@@ -139,7 +139,7 @@ class Searcher:
                 return offered_labels(snapshot)
             case ("decision", _, _):
                 return np.where(
-                    rows["entry"] > 0, pd.Index(DECISIONS).get_indexer(pd.Index(rows["action"])), np.nan
+                    ~undecided(rows), pd.Index(DECISIONS).get_indexer(pd.Index(rows["action"])), np.nan
                 )
             case ("name", _, _):
                 return self.column(None).sort_keys()
@@ -155,12 +155,14 @@ def undecided(rows: pd.DataFrame) -> Bools:
 def views(snapshot: Snapshot) -> list[str]:
     """What the gallery can show of this audit. The suspects are the undecided ones."""
     usual = ["suspects", "all", "undecided", "decided", "changed", "bulk", *DECISIONS]
-    return usual + [view for view in ("conflict", "unusual", "sol") if _shown(snapshot, view).any()]
+    return usual + [view for view in ("conflict", "rate", "unusual", "sol") if _shown(snapshot, view).any()]
 
 
 def _shown(snapshot: Snapshot, show: str) -> Bools:
     rows = snapshot.rows
     match show:
+        case "rate":
+            return (rows["action"] == "rate").to_numpy()
         case "unusual":
             return snapshot.result.unusual_codes >= 0
         case "sol":

@@ -11,6 +11,7 @@ from core.audit import Audit
 from core.dataset.images.decode import thumbnail
 from core.errors import AuditError
 from core.findings import wording
+from core.findings.queue import Purpose
 from core.findings.scores import Scores
 from core.review.axis import describe_scale
 from core.review.bulk import USUAL_CONFIDENCE, BulkPlan, apply_bulk, plan_bulk
@@ -91,6 +92,7 @@ class ReviewService:
                 "low": float(left.low),
                 "high": float(left.high),
                 "known": left.known,
+                "outranked": bool(left.outranked),
                 "text": wording.left_summary(left),
             },
             "advice": {"step": advice.step, "text": advice.text},
@@ -112,31 +114,29 @@ class ReviewService:
         version = f"{basis}/{snapshot.revision}/{snapshot.scored_revision}"
         current = _known(snapshot, [message.get("current", -1)])
         watched = snapshot.rows["action"].take(_known(snapshot, message.get("watched", [])))
+        told = [] if message.get("rating") else tiles(snapshot, current)
         reply = {
-            "standing": {str(audit_id): action for audit_id, action in watched.items()},
             "status": self._status(snapshot),
-            "currentDecision": next((tile["decision"] for tile in tiles(snapshot, current)), None),
+            "standing": {str(audit_id): action for audit_id, action in watched.items()},
+            "currentDecision": told[0]["decision"] if told else None,
         }
         if message.get("version") == version:
             return reply
         count = min(message["count"], MOST_AT_ONCE)
         if "only" in message:
             ids = _audited(snapshot, _known(snapshot, message["only"][:count]))
-            checks, exhausted = np.zeros(len(ids), bool), len(message["only"]) < count
+            purposes, exhausted = np.full(len(ids), Purpose.SUSPECT), len(message["only"]) < count
         else:
-            was_check = {card["id"]: card["check"] for card in message.get("settled", [])}
-            settled = _audited(snapshot, _known(snapshot, list(was_check)))
-            settled = settled[undecided(snapshot.rows)[settled]]
+            settled, held_for = _still_waiting(snapshot, message.get("settled", []))
             taken = np.concatenate([settled, current, _known(snapshot, message.get("skip", []))])
-            queued, drawn = snapshot.next_reviews(count, on_screen=taken)
-            ids = np.concatenate([settled, queued])
-            checks = np.array([*(was_check[audit_id] for audit_id in settled), *drawn], bool)
+            queued, queued_for = snapshot.next_reviews(count, on_screen=taken)
+            ids, purposes = np.append(settled, queued), np.append(held_for, queued_for)
             exhausted = len(queued) < count
         return reply | {
             "version": version,
             "exhausted": exhausted,
             "scale": describe_scale(snapshot.scale, snapshot.scores),
-            "cards": cards(snapshot, self._trusted(snapshot), ids, checks),
+            "cards": cards(snapshot, self._trusted(snapshot), ids, purposes),
         }
 
     def _trusted(self, snapshot: Snapshot) -> LookAlikes:
@@ -208,13 +208,24 @@ class ReviewService:
         }
 
     def _apply(self, message: Json) -> Json:
-        receipt = apply_bulk(self._audit, self._plans.get(message["plan"]), message.get("session", ""))
+        plan = self._plans.get(message["plan"])
+        receipt = apply_bulk(self._audit, plan, message.get("session", ""), message.get("confirmed", False))
         return {"batch": receipt.batch, "count": receipt.written}
 
 
 def _known(snapshot: Snapshot, audit_ids: list[int]) -> Ints:
     ids = np.array(audit_ids, dtype=np.int64)
     return ids[(ids >= 0) & (ids < len(snapshot.table))]
+
+
+def _still_waiting(snapshot: Snapshot, held: list[Json]) -> tuple[Ints, Ints]:
+    """Those of a browser's cards that nobody has answered meanwhile, and their purposes."""
+    purpose_of = {card["id"]: Purpose[card["purpose"].upper()] for card in held}
+    rows = snapshot.rows.take(_audited(snapshot, _known(snapshot, list(purpose_of))))
+    purposes = np.array([purpose_of[audit_id] for audit_id in rows.index], dtype=int)
+    unanswered = rows["undecided"] & (rows["action"] != "rate")
+    waiting = np.where(purposes == Purpose.THIRD_OPINION, rows["clash"], unanswered)
+    return rows.index.to_numpy()[waiting], purposes[waiting]
 
 
 def _audited(snapshot: Snapshot, audit_ids: Ints) -> Ints:

@@ -39,7 +39,6 @@ def _tile(snapshot: Snapshot, row: dict[Any, Any]) -> Json:
     # A consensus of votes has many digits; any other label is shown as her file spells it.
     given = scale.show(row["value"]) if audited and snapshot.votes is not None else row["given"]
     changes = audited and row["offered"] != row["value"] and row["offered_text"] != given
-    decided = row["action"] and not row["conflict"]
     return {
         "id": row["audit_id"],
         "name": row["name"] or f"Row {row['audit_id']}",
@@ -67,7 +66,7 @@ def _tile(snapshot: Snapshot, row: dict[Any, Any]) -> Json:
             "bulk": row["bulk"],
             "entry": row["entry"],
         }
-        if decided
+        if not row["undecided"]
         else None,
     }
 

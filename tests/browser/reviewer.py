@@ -35,12 +35,17 @@ class Reviewer:
         self.page.keyboard.press(key)
         return audit_id
 
+    def pass_on_to(self, rating: bool) -> None:
+        """Answer Unsure until the card is a rating card, or until it is not."""
+        while (self.page.locator(CARD).get_attribute("data-rating") is not None) != rating:
+            self.meant.append((self.decide("u"), "unsure"))
+
     def hammer(self, keys: str) -> None:
         """Ten keys a second, waiting for nothing."""
         for key in keys:
             self.page.keyboard.press(key)
             seen = self.page.evaluate("window.onScreen")
-            if seen and not (key == "a" and seen["blind"] == "true"):
+            if seen and not (key in "ak" and "rating" in seen):
                 assert f"/image/{seen['currentAuditId']}?" in seen["image"]
                 self.meant.append((int(seen["currentAuditId"]), ACTION_KEYS[key]))
             self.page.wait_for_timeout(100)

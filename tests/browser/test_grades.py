@@ -74,7 +74,8 @@ def test_long_labels_are_whole_and_notices_cover_no_button(page, visit, graded):
     reviewer = Reviewer(page)
     panel = visit(graded, "review").locator(".review")
     for _ in range(4):
-        reviewer.decide("k")
+        reviewer.decide("3")
+        page.keyboard.press("Enter")
         page.locator(CARD).wait_for()
         assert panel.evaluate(_CUT_OFF) == []
         assert page.locator(".evidence").evaluate(

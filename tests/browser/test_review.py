@@ -20,26 +20,32 @@ def test_keys_and_buttons_decide_on_the_card_shown(page, visit, sample_audit):
     main = page.get_by_test_id("stMain")
     assert main.evaluate("(main) => main.scrollHeight <= main.clientHeight")
 
-    meant = [
-        (reviewer.decide(key), action) for key, action in [("a", "accept"), ("K", "reject"), ("x", "exclude")]
-    ]
-    meant.append((reviewer.current, "set"))
+    meant = reviewer.meant
+
+    def next_suspect(action: str) -> None:
+        reviewer.pass_on_to(rating=False)
+        meant.append((reviewer.current, action))
+
+    for key, action in [("a", "accept"), ("K", "reject"), ("x", "exclude")]:
+        next_suspect(action)
+        page.keyboard.press(key)
+    next_suspect("set")
     page.keyboard.type("4\n")
-    meant.append((reviewer.current, "set"))
+    next_suspect("set")
     for key in ("2", "ArrowRight", "ArrowRight", "ArrowLeft", "Enter"):
         page.keyboard.press(key)
-    meant.append((reviewer.current, "set"))
+    next_suspect("set")
     page.get_by_label("New label").fill("7")
     page.get_by_role("button", name="Higher").click()
     page.get_by_role("button", name="Set", exact=True).click()
     for name, action in [("Unsure", "unsure"), ("Keep", "reject"), ("Exclude", "exclude")]:
-        meant.append((reviewer.current, action))
+        next_suspect(action)
         page.locator(".actions").get_by_role("button", name=name).click()
 
     wait_until_saved(page)
     assert standing(sample_audit) == meant
-    labels = sample_audit.history()[::-1]["label"].tolist()
-    assert (labels[0], *labels[3:6]) == (suggested, "4", "3", "8")
+    labels = sample_audit.history()[::-1].query("action in ('accept', 'set')")["label"].tolist()
+    assert labels == [suggested, "4", "3", "8"]
 
 
 def test_stray_keys_decide_nothing(page, visit, sample_audit):
@@ -65,7 +71,7 @@ def test_stray_keys_decide_nothing(page, visit, sample_audit):
     assert standing(sample_audit) == [(first, "unsure")]
 
 
-def test_blind_cards_hide_the_suggestion_until_answered(page, visit, sample_audit):
+def test_blind_mode_hides_the_suggestion_until_answered(page, visit, sample_audit):
     reviewer = Reviewer(page)
     visit(sample_audit, "review")
     first, suggested = reviewer.current, page.locator(".label.suggested .label-text").inner_text()
@@ -76,15 +82,49 @@ def test_blind_cards_hide_the_suggestion_until_answered(page, visit, sample_audi
     assert reviewer.decide("a") == reviewer.decide("k") == first
     expect(page.locator(".reveal")).to_contain_text(re.compile(f"(suggested|best guess) {suggested} "))
 
-    page.keyboard.press("b")
-    for _ in range(30):
-        if card.get_attribute("data-blind") == "true":
-            break
-        reviewer.decide("u")
-    expect(card).to_contain_text("Random check")
-    expect(page.get_by_role("button", name="Accept")).to_be_disabled()
     wait_until_saved(page)
-    assert standing(sample_audit)[0] == (first, "reject")
+    assert standing(sample_audit) == [(first, "reject")]
+
+
+def test_a_rating_card_shows_no_label_and_changes_none(page, visit, sample_audit):
+    reviewer = Reviewer(page)
+    visit(sample_audit, "review")
+    reviewer.pass_on_to(rating=True)
+    panel = page.locator(".review")
+    expect(
+        panel.locator(
+            ".given, .suggested, .bar, [data-role=given], [data-role=suggested], .stage-name:visible"
+        )
+    ).to_have_count(0)
+    rated = reviewer.current
+    assert sample_audit.image_path(rated).name not in panel.inner_html()
+    assert reviewer.decide("a") == reviewer.decide("k") == rated
+    page.keyboard.type("9\n")
+    expect(page.locator(".last-step")).to_have_text("Rated 9")
+    page.keyboard.press("z")
+    page.keyboard.type("1\n")
+    wait_until_saved(page)
+    assert standing(sample_audit) == [*reviewer.meant, (rated, "rate")]
+    assert not sample_audit.snapshot().rows["changed"].any()
+
+
+def test_a_clash_comes_back_for_a_third_opinion(page, visit, audit):
+    audit.decide(Decision(3, "set", "5"), who="first")
+    audit.decide(Decision(3, "set", "55"), who="second")
+    expect(visit(audit, "review").locator(CARD)).to_contain_text("Third opinion")
+    page.keyboard.type("850\n\n")
+    wait_until_saved(page)
+    assert audit.snapshot().rows.loc[3, ["label", "opinions", "clash"]].tolist() == [55, 3, False]
+
+
+def test_a_new_round_leaves_the_card_and_what_was_typed_alone(page, visit, audit):
+    card = visit(audit, "review").locator(CARD)
+    page.get_by_label("New label").fill("4")
+    shown, box = card.inner_html(), card.bounding_box()
+    audit.run()
+    expect(page.get_by_text("Round 2 is ready")).to_be_visible()
+    assert (card.inner_html(), card.bounding_box()) == (shown, box)
+    expect(page.get_by_label("New label")).to_have_value("4")
 
 
 def test_undo_walks_back_even_after_a_reload(page, visit, sample_audit):
@@ -115,7 +155,7 @@ def test_ten_keys_a_second_through_a_reload_a_restart_and_a_new_round(page, samp
         page.route("**/save", lambda route: route.abort())
         reviewer.hammer("ka")
         page.locator(CARD).wait_for()
-        reviewer.hammer("k")
+        reviewer.hammer("u")
         expect(page.locator("header .save-state")).to_contain_text("unsaved")
         page.reload()
         page.locator(CARD).wait_for()
@@ -123,7 +163,7 @@ def test_ten_keys_a_second_through_a_reload_a_restart_and_a_new_round(page, samp
         page.unroute("**/save")
 
         wait_until(
-            lambda: reviewer.hammer("k") or len(sample_audit.rounds()) == 2 or len(reviewer.meant) > 200
+            lambda: reviewer.hammer("u") or len(sample_audit.rounds()) == 2 or len(reviewer.meant) > 200
         )
         wait_until(lambda: len(sample_audit.rounds()) == 2, "the second round")
         expect(page.get_by_text("Round running")).to_have_count(0)
@@ -135,7 +175,7 @@ def test_ten_keys_a_second_through_a_reload_a_restart_and_a_new_round(page, samp
         assert len(reviewer.meant) > before
         expect(page.locator("header .save-state")).to_contain_text("unsaved")
         server.start()
-        wait_until(lambda: reviewer.hammer("ka") or len(reviewer.meant) > before + 30)
+        wait_until(lambda: reviewer.hammer("ku") or len(reviewer.meant) > before + 30)
         wait_until_saved(page)
     finally:
         server.kill()

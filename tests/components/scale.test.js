@@ -24,3 +24,16 @@ test("a tolerance grows with the smaller value", () => {
   const scale = new Scale({ words: [], tolerance: 2, growth: 0.15 });
   assert.deepEqual([scale.differs(2, 6), scale.differs(70, 80), scale.differs(60, 71)], [true, false, true]);
 });
+
+test("steps and clicks on a long tail keep two figures", () => {
+  const scale = new Scale({
+    words: [],
+    bars: [1, 10, 100, 1000, 10000],
+    low: 1,
+    high: 10000,
+    nudge: 1,
+    tailed: true,
+  });
+  assert.deepEqual([scale.step(5, 1), scale.step(100, -1), scale.step(100, 1)], [6, 99, 110]);
+  assert.deepEqual([scale.valueAt(0.5), scale.valueAt(0.6), scale.position(1000)], [100, 550, 0.7]);
+});

@@ -73,3 +73,8 @@ def test_bulk_writes_what_was_previewed_and_spares_what_a_person_decided(audit):
 def test_setting_one_label_on_many_counts_those_it_cannot_fit(audit, toy):
     plan = plan_bulk(audit.snapshot(), EVERY, "set", value=30)
     assert plan.expected_mistakes == pytest.approx((np.abs(toy.truth - 30) >= 10).sum(), rel=0.1)
+
+
+def test_a_far_off_label_is_saved_only_once_confirmed(audit):
+    outbox = [operation("1", 3, "set", value="850"), operation("2", 4, "set", value="850", confirmed=True)]
+    assert [refused["id"] for refused in save(audit, outbox)["refused"]] == ["1"]

@@ -1,6 +1,7 @@
 """The gallery's filters and orders, against the same thing said in pandas."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,8 +11,9 @@ from core import Decision
 from core.errors import AuditError
 from core.review import subsets
 from core.review.offers import offered_labels
-from core.review.search import Column, Query, Searcher
+from core.review.search import Column, Query, Searcher, views
 from core.review.service import ReviewService
+from core.review.tiles import tiles
 
 
 @pytest.fixture
@@ -41,6 +43,17 @@ def test_filters_keep_what_they_say(snapshot):
     for condition, query in cases.items():
         found = Searcher(snapshot).find(snapshot, query)
         assert len(found) and sorted(found) == rows.query(condition).index.tolist(), condition
+
+
+def test_sols_rule_is_a_view_only_where_sol_ran(snapshot):
+    refined = np.where(np.arange(200) == 7, 12.34, snapshot.scores.given)
+    ran = replace(
+        snapshot, result=replace(snapshot.result, sol_refined=refined, sol_outlier=refined == 12.34)
+    )
+    assert "sol" in views(ran) and Searcher(ran).find(ran, Query("sol")).tolist() == [7]
+    assert [tile["solRule"] for tile in tiles(ran, np.array([7, 8]))] == ["12.3", None]
+    without = replace(ran, result=replace(ran.result, sol_refined=np.full(200, np.nan)))
+    assert "sol" not in views(without)
 
 
 def test_orders(snapshot):

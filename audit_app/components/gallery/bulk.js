@@ -22,6 +22,7 @@ export function openBulk(
 ) {
   let plan = null;
   let latest = 0;
+  let confirmed = false;
   const confidence = el("input", {
     type: "range",
     min: 30,
@@ -90,6 +91,7 @@ export function openBulk(
 
   function show(reply, value) {
     plan = reply.plan;
+    confirmed = false;
     const figure = (name, number, words) =>
       el(".bulk-figure", { "data-figure": name }, el("b", {}, number), el("span.muted", {}, words));
     const givesLabels = ["accept", "reject", "set"].includes(action);
@@ -123,9 +125,14 @@ export function openBulk(
   }
 
   async function apply() {
+    if (action === "set" && !scale.contains(picker.value) && !confirmed) {
+      confirmed = true;
+      fill(notes, el("b.given", {}, `${picker.text} is outside the given labels, ${scale.hint}.`));
+      return void fill(confirm, `Set ${picker.text} anyway`);
+    }
     confirm.disabled = true;
     try {
-      const receipt = await transport.call("apply", { plan, session: outbox.session });
+      const receipt = await transport.call("apply", { plan, session: outbox.session, confirmed });
       dialog.close();
       onApplied(receipt);
     } catch (error) {

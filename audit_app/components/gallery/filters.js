@@ -15,6 +15,7 @@ const SHOW = {
   unsure: "Unsure",
   bulk: "Decided in bulk",
   conflict: "In conflict",
+  rate: "Rated blind",
   unusual: "Unusual images",
   sol: "Refined by SOL's rule",
 };

@@ -93,7 +93,12 @@ export class GalleryPanel {
       return void this.#notices.show(this.scale.beyondEnds(picker.value));
     }
     const text = { accept: before.suggested?.text, reject: before.given.text, set: picker?.text }[action];
-    const target = this.outbox.decide(before, action, action === "set" ? text : null);
+    const target = this.outbox.decide(
+      before,
+      action,
+      action === "set" ? text : null,
+      picker?.confirmed !== undefined,
+    );
     tile.update({ ...before, decision: { action, text, target, before } });
     this.#undos.push({ auditId: before.id, target });
     if (this.#grid.current === tile) this.#grid.moveCursor(1);

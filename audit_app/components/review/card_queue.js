@@ -42,7 +42,7 @@ export class CardQueue extends EventTarget {
 
   /** Save a decision on the current card, as it was `shown`, and move on. */
   decide(shown, decision) {
-    const id = this.outbox.decide(shown, decision.action, decision.typed);
+    const id = this.outbox.decide(shown, decision.action, decision.typed, decision.confirmed);
     this.history.push({ id, card: shown, decision });
     this.#passed.add(shown.id);
     this.#show(null);
@@ -93,7 +93,8 @@ export class CardQueue extends EventTarget {
   #savedDecisions() {
     const latest = new Map(this.history.slice(-DECISIONS_WATCHED).map((step) => [step.card.id, step]));
     for (const { auditId } of this.outbox.operations) latest.delete(auditId);
-    return [...latest.values()];
+    // A third opinion leaves another person's decision standing.
+    return [...latest.values()].filter(({ card }) => card.purpose !== "third_opinion");
   }
 
   #ask(count, watched) {
@@ -107,9 +108,10 @@ export class CardQueue extends EventTarget {
     return this.transport.call("cards", {
       count,
       skip,
-      settled: settled.map(({ id, check }) => ({ id, check })),
+      settled: settled.map(({ id, purpose }) => ({ id, purpose })),
       only: only?.slice(0, count),
       current: this.current?.id,
+      rating: this.current?.rating,
       watched: watched.map(({ card }) => card.id),
       version: enough ? this.#version : null,
     });
@@ -159,7 +161,7 @@ export class CardQueue extends EventTarget {
 
   #preloadLadders() {
     for (const card of this.#ahead.slice(0, SETTLED)) {
-      const others = [...ladderExamples(card, card.check || this.blindMode), ...card.relatives];
+      const others = [...ladderExamples(card, this.blindMode), ...card.relatives];
       for (const other of others) if (other.hasImage) this.pictures.load(other.id, SIZES.thumbnail);
     }
   }

@@ -2,6 +2,11 @@
 import { button, counted, el, icon, percent, whole } from "../dom.js";
 import { SIZES } from "../pictures.js";
 
+const RATINGS = {
+  check: ["Random check", "Drawn at random, to count the errors that the model misses."],
+  rating: ["Blind rating", "A few of these show whether all labels are a little off."],
+  third_opinion: ["Third opinion", "Two reviewers disagreed on this image."],
+};
 const VOTES_LISTED = 5;
 const LONGEST_LARGE_LABEL = 6;
 
@@ -32,10 +37,9 @@ function votesInWords({ count, tally, spread }) {
 function finding(card) {
   if (card.unusual) return [null, el("span.pill.alarm", {}, "Unusual image"), card.reason];
   if (card.blind) {
-    const title = card.check && "Random checks count the wrong labels that the model can't see.";
     return [
       label("muted", "Suggested", "?"),
-      el("span.pill.info", { title }, card.check ? "Random check" : "Blind"),
+      el("span.pill.info", {}, "Blind"),
       "Is the given label right? Keep it, or set another.",
     ];
   }
@@ -49,27 +53,25 @@ function finding(card) {
   ];
 }
 
-function ratingPrompt() {
+function ratingPrompt({ purpose, reason }) {
+  const [name, why] = RATINGS[purpose];
   return el(
     ".verdict",
     {},
     el(
       ".row.labels",
       {},
-      el("h2", {}, "How would you label this image?"),
+      el("h2", {}, "How would you label it?"),
       el(".spacer"),
-      el("span.pill.info", {}, "Your rating"),
+      el("span.pill.info", {}, name),
     ),
-    el(
-      "p.muted",
-      {},
-      "Its label is hidden, so that it can't sway you. A few such ratings show how far off the labels are. Yours changes no label.",
-    ),
+    el("p.reason", {}, reason || why),
+    el("p.muted", {}, "Its label is hidden so that it can't sway you. Your answer changes no label."),
   );
 }
 
 export function verdict(card) {
-  if (card.rating) return ratingPrompt();
+  if (card.rating) return ratingPrompt(card);
   const [beside, pill, reason] = finding(card);
   const long = [card.given.text, ...card.scale.words].some((text) => text.length > LONGEST_LARGE_LABEL);
   const labels = [label("given", "Given", card.given.text), beside && [icon("arrow"), beside]];

@@ -21,7 +21,7 @@ const TERMS = [
     "are similar images whose labels are probably right, or verified (✓). Find where this one fits.",
   ],
   ["Best guess:", BEST_GUESS],
-  ["Blind cards", "hide the suggestion until you have answered. Random checks are always blind."],
+  ["Blind mode", "hides the suggestion until you have answered."],
   ["Rating cards", "hide the given label too. They ask for your own opinion, and change no label."],
 ];
 

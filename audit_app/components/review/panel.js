@@ -10,7 +10,7 @@ import { chart } from "./chart.js";
 import { ladder, relatives, verdict } from "./evidence.js";
 import { CardQueue } from "./card_queue.js";
 import { openHelp } from "./help.js";
-import { lastStep, standing } from "./progress.js";
+import { lastStep, news, standing } from "./progress.js";
 import { Stage } from "./stage.js";
 
 const UNDOS_KEPT_ON_RELOAD = 30;
@@ -30,7 +30,7 @@ export class ReviewPanel {
   #picker = null;
   #help = null;
   #confirming = null;
-  #round = null;
+  #announced = null;
   #stepsShown = 0;
 
   /**
@@ -44,7 +44,7 @@ export class ReviewPanel {
       outbox: outboxFor(transport),
       pictures: new Pictures(transport, signal),
     });
-    this.memoryKey = auditIds ? null : `ordinal-audit:review:${transport.scope}`;
+    this.memoryKey = auditIds ? null : `ordinal-audit:cards:${transport.scope}`;
     const { history, first } = JSON.parse(this.memoryKey && sessionStorage.getItem(this.memoryKey)) ?? {};
     this.stage = new Stage(this.pictures);
     this.cards = new CardQueue({
@@ -118,7 +118,8 @@ export class ReviewPanel {
     if (refusal) return void this.#notices.show(refusal);
     const { value, text } = { accept: card.suggested, reject: card.given }[action] ?? typed ?? {};
     this.#notices.clearPassing();
-    this.cards.decide(card, { action, value, text, typed: typed?.text });
+    const confirmed = typed?.value === this.#confirming;
+    this.cards.decide(card, { action, value, text, typed: typed?.text, confirmed });
   }
 
   #set() {
@@ -162,14 +163,11 @@ export class ReviewPanel {
 
   #onStatus() {
     const { status } = this.cards;
-    if (status) {
-      fill(
-        this.#standing,
-        standing(status, { onRetrain: () => this.#retrain(), onStop: () => this.go?.("export") }),
-      );
-      if (status.round > (this.#round ?? Infinity))
-        this.#notices.show(`Round ${status.round} is ready. The next cards come from it.`);
-      this.#round = status.round;
+    if (status && JSON.stringify(status) !== JSON.stringify(this.#announced)) {
+      fill(this.#standing, standing(status, { onRetrain: () => this.#retrain(), go: this.go }));
+      const text = this.#announced && news(this.#announced, status);
+      if (text) this.#notices.show(text);
+      this.#announced = status;
     }
     if (!this.cards.current) return this.#showCard();
     this.#showWarning();
@@ -193,7 +191,7 @@ export class ReviewPanel {
     const { current, blindMode } = this.cards;
     const hadFocus = this.node.matches(":focus-within");
     this.#confirming = null;
-    this.#shown = current && { ...current, blind: blindMode || current.check || current.rating };
+    this.#shown = current && { ...current, blind: blindMode || current.rating };
     if (current) this.#scale = new Scale(current.scale);
     this.blindButton.setAttribute("aria-pressed", blindMode);
     fill(this.#body, current ? this.#cardView(this.#shown, this.#scale) : this.#waitingView());
@@ -209,7 +207,7 @@ export class ReviewPanel {
     fill(this.#lastStep, lastStep(this.cards, this.pictures) ?? hint);
     fill(this.#undoButton, icon("undo"), "Undo", key ? keycap(key) : null).disabled = !history.length;
     if (!this.memoryKey || !(scale || current)) return;
-    const first = current ? [{ id: current.id, check: current.check }] : [];
+    const first = current ? [{ id: current.id, purpose: current.purpose }] : [];
     const memory = { history: history.slice(-UNDOS_KEPT_ON_RELOAD), first };
     sessionStorage.setItem(this.memoryKey, JSON.stringify(memory));
   }
@@ -261,7 +259,7 @@ export class ReviewPanel {
     return el(
       ".blank",
       {},
-      el("h2", {}, "Every image has a decision"),
+      el("h2", {}, "Every image has an answer"),
       el("p", {}, "Your corrected labels are ready to export."),
       this.go && button(".primary", { onclick: () => this.go("export") }, "Go to Export"),
     );

@@ -5,20 +5,47 @@ import { SIZES } from "../pictures.js";
 import { Scale } from "../scale.js";
 import { roleName } from "./evidence.js";
 
-/** The counts, and a button for the next step when that is not to go on. */
-export function standing({ reviewed, changed, left, advice, training }, { onRetrain, onStop }) {
+function nextStep({ left, advice, round, training }, { onRetrain, go }) {
+  const title = advice.text;
+  if (left.outranked)
+    return el("span.pill.alarm", { title: left.text }, "Checks find errors that the model misses");
+  if (training) {
+    const hint = { title: "Go on reviewing: its findings will join in." };
+    return el("span.pill", hint, round === 0 ? "Taking a closer look" : "Round running");
+  }
+  const steps = {
+    retrain: ["Retrain now", onRetrain],
+    check: ["Making random checks"],
+    suggest: ["Take the suggestions", go && (() => go("suggestions"))],
+    stop: ["You can stop", go && (() => go("export"))],
+  };
+  const [label, onclick] = steps[advice.step] ?? [];
+  return onclick
+    ? button(".pill.calm", { title, onclick }, label)
+    : label && el("span.pill", { title }, label);
+}
+
+/** The counts, and the next step when that is not to go on. */
+export function standing(status, handlers) {
+  const { reviewed, changed, left } = status;
   const figure = (number, words, title) =>
     el("span.figure", { title }, el("b", {}, whole(number)), ` ${words}`);
-  const [label, onclick] =
-    { retrain: ["Retrain now", onRetrain], stop: ["You can stop", onStop] }[advice.step] ?? [];
   return [
     figure(reviewed, "reviewed"),
     figure(changed, "changed"),
     left.known && figure(left.estimate, `wrong left (${whole(left.low)}–${whole(left.high)})`, left.text),
-    training
-      ? el("span.pill", { title: "Go on reviewing: its findings will join in." }, "Round running")
-      : label && button(".pill.calm", { title: advice.text, onclick }, label),
+    nextStep(status, handlers),
   ];
+}
+
+/** What is worth a notice between one status and the next, if anything. */
+export function news(before, now) {
+  if (now.left.outranked && !before.left.outranked) return now.advice.text;
+  if (now.round > before.round) {
+    return `${before.round === 0 ? "The closer look" : `Round ${now.round}`} is ready. The next cards come from it.`;
+  }
+  const atTheEnd = ["suggest", "stop"].includes(now.advice.step);
+  return atTheEnd && now.advice.step !== before.advice.step ? now.advice.text : null;
 }
 
 function modelsOpinion(card) {

@@ -36,7 +36,7 @@ export class Stage {
     fill(this.#main, picture || el("dl.cells", {}, cells));
     this.#zoomButton.hidden = !picture || card.missing;
     this.#name.hidden = !card.name;
-    this.#name.title = this.#name.textContent = card.name;
+    this.#name.title = this.#name.textContent = card.name ?? "";
     this.node.style.removeProperty("--focus");
     this.#setZoom(1);
     this.compare(null);
