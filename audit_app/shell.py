@@ -43,6 +43,7 @@ def pages_that_apply(audit: Audit | None) -> set[str]:
             snapshot = audit.snapshot(wait=False)
             has_content = {
                 "duplicates": OverviewView(snapshot).has_copies(),
+                "suggestions": snapshot.overview.bulk or snapshot.advice.step == "suggest",
                 "compare": GroupView.columns(snapshot),
                 "raters": snapshot.votes is not None,
                 "set_aside": snapshot.overview.set_aside,

@@ -18,6 +18,7 @@ if snapshot.round.settings.method == "sol":
     st.caption("This round trained SOL alone, which uses every image, so no class was thinned.")
 else:
     st.caption(
+        "The share wrong is an estimate. "
         "**Used for training** is the share of a class that CASSOR picked as easy to fit. "
         "It is not an error rate: it rises for classes that the model seldom predicts."
     )

@@ -29,7 +29,7 @@ def figures(view: SuggestionView, snapshot: Snapshot) -> None:
         ("Labels that would move", f"{len(plan):,}", f"of {snapshot.overview.images:,}, {reviewed}"),
         (
             "Expected mean error",
-            f"{plan.error_before:.3g} → {plan.error_after:.3g}{unit}",
+            f"{plan.error_before:#.3g} → {plan.error_after:#.3g}{unit}",
             f"{view.gain:.0%} less, over all labels",
         ),
         ("Expected wrong labels", f"{plan.wrong_before:,.0f} → {plan.wrong_after:,.0f}", "by the model"),
@@ -43,12 +43,9 @@ def offer_to_take(audit: Audit, view: SuggestionView) -> None:
         except AuditError as error:
             ui.show_error(error)
 
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.button(f"Take {counted(len(view.plan), 'suggestion')}", type="primary", on_click=take)
-        if st.button("See them all", icon=":material/grid_view:"):
-            ui.open_gallery(view.plan.audit_ids, "Labels that would move")
-        if view.plan.reviewed:
-            st.caption("For a reviewed image, the suggestion weighs the answer with the label and the image.")
+    st.button(f"Take {counted(len(view.plan), 'suggestion')}", type="primary", on_click=take)
+    if st.button("See them all", icon=":material/grid_view:"):
+        ui.open_gallery(view.plan.audit_ids, "Labels that would move")
 
 
 def compare_groups(view: SuggestionView, column: str) -> None:
@@ -65,7 +62,9 @@ def compare_groups(view: SuggestionView, column: str) -> None:
     st.dataframe(table, column_config=titles, hide_index=True)
 
 
-ui.header("Suggestions", "Move every label that the findings can improve. One undo takes it all back.")
+ui.header(
+    "Suggestions", "Move every label that can be improved, reviewed or not. One undo takes it all back."
+)
 audit, _ = ui.require_findings()
 with st.spinner("Learning from your last decisions…"):
     snapshot = audit.snapshot()
@@ -78,12 +77,17 @@ if not len(view.plan):
 caveats(snapshot)
 if snapshot.advice.step not in ("suggest", "stop") and not snapshot.scores.left.outranked:
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-        st.info(f"They get better if you finish first. {ui.plain(snapshot.advice.text)}")
+        st.info(f"They will get better. {ui.plain(snapshot.advice.text)}")
         navigation.link("overview")
 figures(view, snapshot)
 with st.container(gap="xxsmall"):
     st.caption("Examples, from the furthest move to the shortest")
     st.html(view.examples().__html__())
-if GroupView.columns(snapshot) and (column := column_choice(snapshot, "Would one group be moved more?")):
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    column = (
+        column_choice(snapshot, "Would one group be moved more?") if GroupView.columns(snapshot) else None
+    )
+    st.space("stretch")
+    offer_to_take(audit, view)
+if column is not None:
     compare_groups(view, column)
-offer_to_take(audit, view)

@@ -42,3 +42,5 @@ def _draw(slide: Slide) -> None:
     with st.container(gap="xxsmall", key="lab_reading"):
         st.markdown(f"#### {ui.plain(slide.reading)}")
         st.markdown(f":gray[{slide.explanation}]")
+        if slide.key:
+            st.caption(ui.plain(slide.key))

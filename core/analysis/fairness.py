@@ -6,7 +6,9 @@ label*, by an exact stratified test. A shift of all its labels raises few flags,
 Only a difference that is both clear and large is pointed out.
 """
 
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -153,6 +155,14 @@ def _doubt(table: pd.DataFrame, scale: Scale, tolerance: float) -> str:
     )
 
 
+def direction_in_words(row: Mapping[Hashable, Any]) -> str:
+    """To follow "is moved", for a row of the table whose direction differs."""
+    way, share, usual = "up", row["raised"] / (row["raised"] + row["lowered"]), row["expected_raised_share"]
+    if share < usual:
+        way, share, usual = "down", 1 - share, 1 - usual
+    return f"{way} more often: {share:.0%} of its moves go {way}, against {usual:.0%} at similar labels."
+
+
 def _notes(table: pd.DataFrame, scale: Scale) -> tuple[str, ...]:
     notes = []
     for row in table.to_dict("records"):
@@ -170,10 +180,5 @@ def _notes(table: pd.DataFrame, scale: Scale) -> tuple[str, ...]:
                 f"against {row['expected_rate']:.1%} of other images with similar labels."
             )
         if row["direction_differs"]:
-            share = row["raised"] / (row["raised"] + row["lowered"])
-            way = "up" if share > row["expected_raised_share"] else "down"
-            notes.append(
-                f"“{row['group']}” is moved {way} more often: {share:.0%} of its suggestions raise the "
-                f"label, against {row['expected_raised_share']:.0%} for other images with similar labels."
-            )
+            notes.append(f"“{row['group']}” is moved {direction_in_words(row)}")
     return tuple(notes)

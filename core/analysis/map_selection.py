@@ -7,9 +7,14 @@ MAX_SUSPECTS = 60_000
 MAX_OTHERS = 25_000
 
 
+def unanswered(rows: pd.DataFrame) -> pd.Series:
+    """Neither decided nor rated, as `Snapshot.overview` counts those that wait."""
+    return rows["undecided"] & (rows["action"] != "rate")
+
+
 def undecided_suspects(rows: pd.DataFrame) -> np.ndarray:
     """Which of a snapshot's rows are suspect and still wait for an answer."""
-    return (rows["suspect"] & rows["undecided"]).to_numpy()
+    return (rows["suspect"] & unanswered(rows)).to_numpy()
 
 
 def points_to_draw(points: np.ndarray, p_wrong: np.ndarray, suspect: np.ndarray) -> np.ndarray:

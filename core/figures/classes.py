@@ -31,7 +31,7 @@ def class_bars(table: pd.DataFrame, theme: Theme = LIGHT) -> go.Figure:
     by_rank = ordered_colours(np.linspace(0, 1, len(table)), theme)
     panels = [
         ("images", "Images", ",d", by_rank),
-        ("share_wrong", "Wrong before corrections (estimate)", ".0%", theme.suspect),
+        ("share_wrong", "Wrong, before corrections", ".0%", theme.suspect),
         ("selection_ratio", "Used for training", ".0%", theme.neutral),
     ]
     figure = rows_figure(table["name"], theme, least_row_pixels=21)

@@ -8,7 +8,10 @@ from pathlib import Path
 
 from core.dataset.images.decode import ImageProblem, thumbnail
 
-CAPTION_STYLE = "text-align:center;overflow-wrap:anywhere;white-space:pre-line"
+CAPTION_STYLE = (
+    "margin-top:4px;font-size:0.92em;line-height:1.25;"
+    "text-align:center;overflow-wrap:anywhere;white-space:pre-line"
+)
 
 
 @dataclass(frozen=True)

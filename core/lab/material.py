@@ -1,6 +1,6 @@
 """The images that a lesson works on: a few hundred, with their labels taken as the truth."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -27,6 +27,7 @@ from core.workspace.recent import home
 MOST_IMAGES = 800
 COMPONENTS = 256
 HELD_OUT_SHARE = 0.25
+LONGEST_WORD = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,8 @@ class Material:
     n_taught: int
     available: int
     """How many images the set has in all."""
+    key: str = ""
+    """What the labels stand for, where long words were replaced by their numbers to fit a projector."""
 
     @property
     def subsampled(self) -> bool:
@@ -117,9 +120,13 @@ def _material(rows: pd.DataFrame, features: np.ndarray, scale: Scale, available:
         )
     levels = _levels(scale)
     truth = levels[nearest_level(rows["value"].to_numpy(float), levels)]
-    return Material(
-        _compact(features[order]), truth[order], rows["file"].to_numpy()[order], scale, n_taught, available
-    )
+    key = ""
+    if any(len(word) > LONGEST_WORD for word in scale.words):
+        numbers = tuple(str(place + 1) for place in range(len(scale.words)))
+        key = "; ".join(f"{number}: {word}" for number, word in zip(numbers, scale.words, strict=True))
+        scale = replace(scale, words=numbers)
+    files = rows["file"].to_numpy()[order]
+    return Material(_compact(features[order]), truth[order], files, scale, n_taught, available, key)
 
 
 def _levels(scale: Scale) -> Values:

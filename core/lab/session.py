@@ -1,7 +1,7 @@
 """One person's time in the Lab: the race that is on, and what each view shows of it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import plotly.graph_objects as go
@@ -24,6 +24,7 @@ class Slide:
     columns: list[dict[str, go.Figure | Pictures]] = field(default_factory=list)
     reading: str = ""
     explanation: str = ""
+    key: str = ""
 
 
 class LabSession:
@@ -57,7 +58,9 @@ class LabSession:
             "selection": _selection,
             "refined": partial(_refined, method=lesson.shown),
         }
-        return Slide() if lesson.shows_training and not race.epochs else views[lesson.view](race, theme)
+        if lesson.shows_training and not race.epochs:
+            return Slide()
+        return replace(views[lesson.view](race, theme), key=race.material.key)
 
     def _material(self, lesson: Lesson, own: Audit | Dataset | None, progress: Progress) -> Material:
         if own is None:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from core.analysis.classes import given_class
 from core.analysis.copy_sets import copy_sets
+from core.analysis.map_selection import unanswered
 from core.figures.pictures import Pictures
 from core.findings.wording import reason
 from core.snapshots.snapshot import Snapshot
@@ -152,7 +153,7 @@ def versions() -> dict[str, str]:
 
 
 def _waiting(rows: pd.DataFrame) -> pd.Series:
-    return rows["flagged"] & rows["undecided"]
+    return rows["flagged"] & unanswered(rows)
 
 
 def _examples(snapshot: Snapshot, audit_ids: pd.Index, notes: list[str], columns: int = 6) -> ExampleImages:

@@ -48,6 +48,8 @@ class SuggestionView:
 
 
 def _outcome(groups: pd.DataFrame) -> Outcome:
+    from core.analysis.fairness import direction_in_words
+
     sentences = []
     for row in groups.to_dict("records"):
         if row["rate_differs"]:
@@ -57,11 +59,7 @@ def _outcome(groups: pd.DataFrame) -> Outcome:
                 f"{row['flag_rate']:.1%} of its labels, against {row['expected_rate']:.1%} of similar ones."
             )
         if row["direction_differs"]:
-            up, usual = row["raised"] / (row["raised"] + row["lowered"]), row["expected_raised_share"]
-            sentences.append(
-                f"“{row['group']}” would be moved {'up' if up > usual else 'down'} more: "
-                f"{up:.0%} of its moves go up, against {usual:.0%} for similar labels."
-            )
+            sentences.append(f"“{row['group']}” would be moved {direction_in_words(row)}")
     if sentences:
         return Outcome(
             "differ", [*sentences, "Its labels may be worse, or the model biased: look before you take them."]

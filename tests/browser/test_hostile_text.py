@@ -98,6 +98,9 @@ def test_no_page_takes_text_for_markup(page, visit, hostile):
             for point in chart.locator(".point").all()[:1]:
                 point.hover(force=True)
         assert_all_text(page, name)
+    visit(hostile, "suggestions").get_by_role("heading", name="Suggestions").wait_for()
+    settle(page)
+    assert_all_text(page, "suggestions")
 
     if hostile.dataset().votes is None:
         page.get_by_test_id("stSidebar").get_by_role("link", name="Start").click()

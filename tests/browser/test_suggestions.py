@@ -13,7 +13,7 @@ def test_suggestions_are_shown_by_group_taken_once_and_undone(toy, audit, visit)
     plan, given = audit.suggestions(), audit.findings()["audit_label"]
     page = visit(audit, "export")
     page.get_by_role("link", name="See them first").click()
-    expect(page.get_by_text(f"{plan.error_before:.3g} → {plan.error_after:.3g}")).to_be_visible()
+    expect(page.get_by_text(f"{plan.error_before:#.3g} → {plan.error_after:#.3g}")).to_be_visible()
     expect(page.locator("figcaption").first).to_have_text(f"{plan.labels[0]:g} → {plan.suggested[0]:g}")
     pick(page, "Would one group be moved more?", "site")
     expect(page.get_by_text("“north” would be moved more")).to_be_visible()

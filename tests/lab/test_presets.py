@@ -77,3 +77,17 @@ def test_bias_wins():
 def test_a_preset_survives_the_url(name):
     lesson = PRESETS[name].lesson
     assert Lesson.from_query(lesson.to_query()) == lesson
+
+
+def test_a_preset_keeps_the_users_own_images():
+    preset = PRESETS["Starved classes"]
+    assert preset.after(Lesson(data="file")).data == "file"
+    assert preset.after(Lesson(data="days")) == preset.lesson
+
+
+def test_damage_under_the_tolerance_is_not_called_wrong_in_one_view_and_absent_in_the_next():
+    race = Race(sample_material("day"), Lesson(kappa=0.1))
+    damaged = f"{(race.given != race.truth).mean():.0%}"
+    assert f"damaged ({damaged})" in readings.noise_reading(race)
+    assert " 0 of them are wrong" in readings.noise_reading(race)
+    assert readings.embedding_reading(race).startswith(f"{damaged} of the labels are damaged, but none")
