@@ -41,7 +41,7 @@ with st.container(horizontal=True, vertical_alignment="center"):
 
 on_page = shown.iloc[page_of(len(shown), SETS_A_PAGE, f"copies/{view}")]
 lines = [copy_line(audit, duplicates.describe(snapshot, copy_set)) for _, copy_set in on_page.iterrows()]
-if lines and (action := listing(lines, "copy sets", pixels=104)):
+if lines and (action := listing(lines, "copy sets", pixels=92)):
     try:
         match action:
             case {"open": first}:

@@ -68,9 +68,9 @@ def _suspect_card(snapshot: Snapshot, examples: LookAlikes, tile: Json, relative
     given, other = tile["given"]["value"], tile["suggested"]["value"]
     if not tile["changes"] and not tile["unusual"]:
         other = float(scale.snap(snapshot.result.centre[audit_id]))
-    reason = wording.reason(snapshot.scores, audit_id, scale)
+    reason = wording.reason(snapshot.scores, audit_id, scale).removesuffix(f"; labelled {scale.show(given)}")
     if stray := scale.is_stray(given):
-        reason += f", far off the scale {scale.describe()}"
+        reason += f". The label is far off the scale {scale.describe()}."
 
     def ladder(rungs: Floats) -> list[Json]:
         return [

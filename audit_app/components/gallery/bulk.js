@@ -119,7 +119,13 @@ export function openBulk(
       reply.alreadyDecided && `${whole(reply.alreadyDecided)} already decided`,
       reply.unchanged && `${whole(reply.unchanged)} with ${why}`,
     ];
-    fill(notes, leftOut.some(Boolean) && `Left as they are: ${leftOut.filter(Boolean).join(", and ")}.`);
+    dialog.toggleAttribute("data-nothing", action === "accept" && reply.surest === null);
+    fill(
+      notes,
+      reply.count > 0 &&
+        leftOut.some(Boolean) &&
+        `Left as they are: ${leftOut.filter(Boolean).join(", and ")}.`,
+    );
     fill(confirm, ACTION_NAMES[action], reply.count > 0 && ` ${counted(reply.count, "image")}`).disabled =
       !reply.count;
   }

@@ -24,10 +24,7 @@ const ACTION_HINTS = {
 export function labelChange(item, to = item.changes && item.suggested.text + (item.guess ? "?" : "")) {
   const from = item.given.text || "no label";
   const title = to ? `Given ${from}, ${roleName(item, "suggested")} ${to}` : `Given ${from}`;
-  const parts = [
-    el("b.given.wrap", {}, from),
-    to && el(".row", {}, icon("arrow"), el("b.suggested.wrap", {}, to)),
-  ];
+  const parts = [el("b.given.wrap", {}, from), to && el("b.suggested.wrap", {}, icon("arrow"), to)];
   return el(".row.change", { title, "data-long": `${from}${to || ""}`.length > 11 }, parts);
 }
 

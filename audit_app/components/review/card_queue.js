@@ -26,6 +26,7 @@ export class CardQueue extends EventTarget {
   #loading = new Set();
   #version = null;
   #refreshing = false;
+  #overdue = false;
   #pause = null;
   #dwell = null;
 
@@ -71,6 +72,7 @@ export class CardQueue extends EventTarget {
 
   /** Take in new scores, a new round and other people's decisions. The card on screen never changes. */
   async refresh() {
+    this.#overdue = this.#refreshing;
     if (this.#refreshing || this.signal.aborted) return;
     this.#refreshing = true;
     const first = !this.scale;
@@ -87,6 +89,7 @@ export class CardQueue extends EventTarget {
     this.#refreshing = false;
     this.dispatchEvent(new Event("status"));
     if (first && this.scale) this.refresh();
+    else if (this.#overdue) this.refreshSoon();
   }
 
   /** The latest decision on each recent card, where the workspace has it: it may be undone from elsewhere. */

@@ -1,10 +1,12 @@
 // The probability over the scale, with the given, suggested and picked labels marked. A click picks a value.
-import { counted, el, isRepeatedClick, percent } from "../dom.js";
+import { counted, el, fill, isRepeatedClick, percent } from "../dom.js";
 import { roleName } from "./evidence.js";
 
 // On a fine scale, "exactly right" is one bar that would flatten the rest.
 const TALLEST_SPIKE = 5;
 const MARKS_COLLIDE = 0.18;
+
+const edgeLean = (position) => (position < 0.07 ? "after" : position > 0.93 ? "before" : "");
 
 /** The marks of the given and the offered label, which lean apart where they would collide. */
 function marks(card, scale, showsModel) {
@@ -17,7 +19,7 @@ function marks(card, scale, showsModel) {
   return roles.map((role, index) => {
     const position = positions[index];
     const side = position === Math.min(...positions) ? "before" : "after";
-    const lean = position < 0.07 ? "after" : position > 0.93 ? "before" : collide && side;
+    const lean = edgeLean(position) || (collide && side);
     return el(
       `.mark.${role}`,
       { style: `left: ${100 * position}%`, "data-lean": lean },
@@ -60,7 +62,10 @@ export function chart(card, scale, { onPick, onSet }) {
     node,
     showPick(value) {
       cursor.hidden = value === null;
-      if (value !== null) cursor.style.cssText = at(value);
+      if (value === null) return;
+      cursor.style.cssText = at(value);
+      cursor.dataset.lean = edgeLean(scale.position(value));
+      if (card.rating) fill(cursor, el("span", {}, scale.format(value)));
     },
   };
 }

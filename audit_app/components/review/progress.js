@@ -48,26 +48,22 @@ export function news(before, now) {
   return atTheEnd && now.advice.step !== before.advice.step ? now.advice.text : null;
 }
 
-function modelsOpinion(card) {
-  if (card.rating || card.missing) return null; // A label shown after each rating would sway the next.
+/** What blind mode had hidden. A rating card reveals nothing, since that would sway the next rating. */
+function reveal({ card, decision }) {
+  if (!card.blind || card.rating || card.missing || card.unusual) return null;
+  const believed = card.guess && card.pWrong <= 0.5 ? card.given : card.suggested;
+  const differs = new Scale(card.scale).differs(decision.value, believed.value);
+  const pill = differs
+    ? el("span.pill.alarm", {}, "The model differs")
+    : el("span.pill.calm", {}, "The model agrees");
   const offer = card.changes
     ? `${roleName(card, "suggested")} ${card.suggested.text}`
     : "no change suggested";
-  const text = card.unusual
-    ? card.reason
-    : `${card.reason} · ${offer} · ${percent(card.pWrong)} likely wrong`;
-  return el("span.muted.wrap", { title: text }, text);
+  const text = `${card.reason} · ${offer} · ${percent(card.pWrong)} likely wrong`;
+  return [decision.value !== undefined && pill, el("span.muted.wrap", { title: text }, text)];
 }
 
-function agreement({ card, decision }) {
-  if (!card.blind || card.rating || card.unusual || decision.value === undefined) return null;
-  const believed = card.guess && card.pWrong <= 0.5 ? card.given : card.suggested;
-  return new Scale(card.scale).differs(decision.value, believed.value)
-    ? el("span.pill.alarm", {}, "The model differs")
-    : el("span.pill.calm", {}, "The model agrees");
-}
-
-/** The previous card: what she decided, beside what the model thought. Or else what she has just undone. */
+/** The previous card and what she decided, unless she has just undone a decision. */
 export function lastStep({ current, history }, pictures) {
   if (current?.undone) return el("span.muted", {}, "Undone. This image waits for a decision again.");
   const last = history.at(-1);
@@ -75,8 +71,7 @@ export function lastStep({ current, history }, pictures) {
     last && [
       pictures.show(last.card, SIZES.card),
       el("b.wrap.decided", {}, describe(last.decision)),
-      agreement(last),
-      modelsOpinion(last.card),
+      reveal(last),
     ]
   );
 }
