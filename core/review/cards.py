@@ -66,11 +66,11 @@ def cards(snapshot: Snapshot, examples: LookAlikes, audit_ids: Ints, purposes: I
 def _suspect_card(snapshot: Snapshot, examples: LookAlikes, tile: Json, relatives: Ints) -> Json:
     scale, audit_id = snapshot.scale, tile["id"]
     given, other = tile["given"]["value"], tile["suggested"]["value"]
-    if not tile["changes"] and not tile["unusual"]:
+    if not tile["changes"]:
         other = float(scale.snap(snapshot.result.centre[audit_id]))
     reason = wording.reason(snapshot.scores, audit_id, scale).removesuffix(f"; labelled {scale.show(given)}")
     if stray := scale.is_stray(given):
-        reason += f". The label is far off the scale {scale.describe()}."
+        reason += f". The label is far off the scale, which runs {scale.describe()}."
 
     def ladder(rungs: Floats) -> list[Json]:
         return [
@@ -78,8 +78,9 @@ def _suspect_card(snapshot: Snapshot, examples: LookAlikes, tile: Json, relative
             for rung in _ladder(examples, tile, rungs, relatives)
         ]
 
+    between = rungs_between(scale, other if stray else given, other)
     return tile | {
-        "ladder": ladder(rungs_between(scale, other if stray else given, other)),
+        "ladder": ladder(examples.rungs_across if tile["unusual"] else between),
         # In blind mode the ladder lies around the given label, so that it betrays no suggestion.
         "blindLadder": ladder(examples.rungs_across if stray else rungs_between(scale, given, given)),
         "cells": [] if tile["hasImage"] else _cells(snapshot, audit_id),

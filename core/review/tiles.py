@@ -72,11 +72,11 @@ def _tile(snapshot: Snapshot, row: dict[Any, Any]) -> Json:
 
 
 def _sol_rule(snapshot: Snapshot, audit_id: int) -> str | None:
-    """Where SOL's own rule, which moves labels by parts of a step, puts the label. None if it leaves it."""
+    """Given → refined by SOL's own rule, which moves labels by parts of a step. None if it leaves it."""
     scale, refined = snapshot.scale, float(snapshot.result.sol_refined[audit_id])
     if math.isnan(refined) or not snapshot.result.sol_outlier[audit_id]:
         return None
     given = snapshot.scores.given[audit_id]
     if scale.words and scale.snap(refined) == given:
         return "a little higher" if refined > given else "a little lower"
-    return replace(scale, step=scale.step / 10).show(refined)
+    return f"{scale.show(given)} → {replace(scale, step=scale.step / 10).show(refined)}"

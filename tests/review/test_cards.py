@@ -173,7 +173,7 @@ def test_an_unusual_image_is_offered_no_label_and_is_no_look_alike(sample_audit)
 def test_a_label_far_off_the_scale_comes_first_with_a_label_to_take(toy):
     toy.save(toy.table().assign(age=lambda table: table["age"].mask(table.index == 7, "400")))
     (card,) = ReviewService(toy.create()).answer("cards", {"count": 1})["cards"]
-    assert card["id"] == 7 and "far off the scale from 1 to 60" in card["reason"]
+    assert card["id"] == 7 and "far off the scale, which runs from 1 to 60" in card["reason"]
     assert abs(card["suggested"]["value"] - toy.truth[7]) < 10
 
 

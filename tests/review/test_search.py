@@ -51,7 +51,10 @@ def test_sols_rule_is_a_view_only_where_sol_ran(snapshot):
         snapshot, result=replace(snapshot.result, sol_refined=refined, sol_outlier=refined == 12.34)
     )
     assert "sol" in views(ran) and Searcher(ran).find(ran, Query("sol")).tolist() == [7]
-    assert [tile["solRule"] for tile in tiles(ran, np.array([7, 8]))] == ["12.3", None]
+    assert [tile["solRule"] for tile in tiles(ran, np.array([7, 8]))] == [
+        f"{snapshot.scores.given[7]:g} → 12.3",
+        None,
+    ]
     without = replace(ran, result=replace(ran.result, sol_refined=np.full(200, np.nan)))
     assert "sol" not in views(without)
 

@@ -73,9 +73,7 @@ export class Tile {
     fill(
       this.#labels,
       labelChange(item),
-      this.gallery.showsSolRule &&
-        solRule &&
-        el("small.muted.wrap", {}, `SOL: ${item.given.text} → ${solRule}`),
+      this.gallery.showsSolRule && solRule && el("small.muted.wrap", {}, `SOL: ${solRule}`),
       !decision && el("span.chance", { title }, chance),
     );
     if (decision) {

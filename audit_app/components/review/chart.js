@@ -65,7 +65,7 @@ export function chart(card, scale, { onPick, onSet }) {
       if (value === null) return;
       cursor.style.cssText = at(value);
       cursor.dataset.lean = edgeLean(scale.position(value));
-      if (card.rating) fill(cursor, el("span", {}, scale.format(value)));
+      if (card.rating && !scale.words.length) fill(cursor, el("span", {}, scale.format(value)));
     },
   };
 }

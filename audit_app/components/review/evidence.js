@@ -12,7 +12,7 @@ const LONGEST_LARGE_LABEL = 6;
 
 export const BEST_GUESS =
   "The likeliest truth if the given label is wrong. It is too unsure to be taken unseen, so bulk accept and " +
-  "the export's suggestions leave it out.";
+  "the Suggestions page leave it out.";
 
 /** What the given label or the offered one is called on this card. */
 export const roleName = (card, role) => (role === "suggested" && card.guess ? "best guess" : role);
