@@ -28,10 +28,11 @@ with st.container(horizontal=True, vertical_alignment="center"):
         "Show",
         list(views),
         required=True,
-        format_func=VIEWS.get,
+        format_func=VIEWS.__getitem__,
         label_visibility="collapsed",
         key="view",
     )
+    assert view is not None
     shown = views[view]
     waiting = (shown["still_disagree"] | shown["still_crosses"]).sum()
     st.caption(f"{counted(len(shown), 'set')}, {waiting:,} to settle", width="content")

@@ -41,7 +41,7 @@ def cards(snapshot: Snapshot, examples: LookAlikes, audit_ids: Ints, purposes: I
     heights = bar_heights(snapshot.scale, snapshot.scores, audit_ids).round(4)
     copies = _sharing(pd.Series(snapshot.result.copies), audit_ids, alone=-1)
     group_mates = _sharing(snapshot.rows["group"], audit_ids, alone="")
-    made = []
+    made: list[Json] = []
     for tile, purpose, bars, own_copies, mates in zip(
         tiles(snapshot, audit_ids), purposes, heights, copies, group_mates, strict=True
     ):
@@ -73,8 +73,9 @@ def _suspect_card(snapshot: Snapshot, examples: LookAlikes, tile: Json, relative
         reason += f". The label is far off the scale, which runs {scale.describe()}."
 
     def ladder(rungs: Floats) -> list[Json]:
+        values = rungs.tolist()
         return [
-            rung | {"role": _role(rungs[rung["rung"]], tile)}
+            rung | {"role": _role(values[rung["rung"]], tile)}
             for rung in _ladder(examples, tile, rungs, relatives)
         ]
 

@@ -86,7 +86,7 @@ class Duplicates:
         scale = snapshot.scale
         rows = _members(snapshot, int(np.argmax(snapshot.result.copies == copy_set.name)))
         on_scale = rows["label"][~scale.is_stray(rows["label"])]
-        labels = on_scale.value_counts().index[:MOST_CHOICES] if copy_set["still_disagree"] else []
+        labels = on_scale.value_counts().index[: MOST_CHOICES if copy_set["still_disagree"] else 0]
         kept = rows[(rows["action"] != "exclude") & (rows["split"] != "")]
         splits = kept["split"][~kept["split"].str.casefold().duplicated()][:MOST_CHOICES]
         # One of each label and split comes first, so that a large set's disagreement is on screen.

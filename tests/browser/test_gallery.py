@@ -117,12 +117,15 @@ def test_keys_leave_the_filter_and_nothing_is_offered_in_vain(visit, sample_audi
     assert (name.input_value(), standing(sample_audit)) == ("banana", [])
 
     page.get_by_label("Show", exact=True).select_option("All images")
-    unchanged = sample_audit.snapshot().rows.query("suggested == value")["path"].iloc[0]
+    unchanged = sample_audit.snapshot().rows.query("suggested == value and p_wrong < 0.1")["path"].iloc[0]
     name.fill(unchanged)
     expect(page.locator(".total")).to_have_text("1 image")
     page.get_by_role("button", name="Accept in bulk").click()
     expect(page.locator("dialog")).to_contain_text("None of these has a suggestion")
     expect(page.locator("dialog").get_by_role("button", name="Accept", exact=True)).to_be_disabled()
+    page.keyboard.press("Escape")
+    page.locator(".tile-image").click()
+    expect(page.locator(".actions").get_by_role("button", name="Accept", exact=True)).to_be_disabled()
 
 
 def test_the_gallery_recovers_from_an_outage(visit, sample_audit):

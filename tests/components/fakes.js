@@ -4,7 +4,7 @@ import { Unreachable } from "../../audit_app/components/transport.js";
 
 /** Give a test an empty browser, and timers that only `tick` moves. */
 export function freshBrowser(test) {
-  test.mock.timers.enable();
+  const advance = fakeTimers(test);
   globalThis.document = { hidden: false };
   globalThis.localStorage = Object.create({
     getItem(key) {
@@ -28,8 +28,31 @@ export function freshBrowser(test) {
   };
   return async function tick(milliseconds = 0) {
     await settle();
-    test.mock.timers.tick(milliseconds);
+    advance(milliseconds);
     await settle();
+  };
+}
+
+/** The runner's fake timers differ between Node 18 and 20. A timer fires at most once for each advance. */
+function fakeTimers({ mock }) {
+  const timers = new Set();
+  let now = 0;
+  const start = (repeats) => (run, delay) => {
+    const timer = { run, delay, repeats, due: now + delay };
+    timers.add(timer);
+    return timer;
+  };
+  mock.method(globalThis, "setTimeout", start(false));
+  mock.method(globalThis, "setInterval", start(true));
+  for (const name of ["clearTimeout", "clearInterval"])
+    mock.method(globalThis, name, (timer) => timers.delete(timer));
+  return (milliseconds) => {
+    now += milliseconds;
+    for (const timer of [...timers].filter(({ due }) => due <= now)) {
+      if (timer.repeats) timer.due = now + timer.delay;
+      else timers.delete(timer);
+      timer.run();
+    }
   };
 }
 
