@@ -11,7 +11,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from core.methods.cassor import select_small_loss
-from core.training.objectives import Batch, Objective, weighted_mean
+from core.training.objectives import Batch, Objective
+from core.methods.batches import weighted_mean
 from core.training.settings import CassorSettings, SolSettings, TrainSettings
 
 
@@ -28,7 +29,7 @@ class CrossEntropy(Objective):
         return -log_probabilities.take_along_dim(batch.ranks.round().long()[:, None, :, None], -1)[..., 0]
 
     def loss(self, outputs: Tensor, batch: Batch) -> Tensor:
-        return weighted_mean(self.losses(self.logits(outputs).log_softmax(-1), batch), batch.selected)
+        return weighted_mean(self.losses(self.logits(outputs).log_softmax(-1), batch), batch.selected, 1)
 
     def estimate(self, outputs: Tensor) -> dict[str, Tensor]:
         return {"predicted": self.logits(outputs).softmax(-1).mean(1) @ torch.arange(float(self.n_ranks))}
@@ -76,7 +77,7 @@ class CoTeaching(CrossEntropy):
         losses = self.losses(self.logits(outputs).log_softmax(-1), batch)
         one_class = torch.zeros_like(losses, dtype=torch.long)
         chosen = select_small_loss(losses.detach(), one_class, torch.full((1, 2, 1), self.kept))
-        return weighted_mean(losses, chosen.flip(1).float())
+        return weighted_mean(losses, chosen.flip(1).float(), 1)
 
 
 class Coral(Objective):

@@ -7,6 +7,8 @@ Nothing here reads a value back from the device, so every function can run insid
 import torch
 from torch import Tensor
 
+from core.methods.batches import partners_of, weighted_mean
+
 NEGLIGIBLE = 1e-9
 """Smaller probabilities become zero, because denormal floats slow a CPU's matrix products many times over."""
 
@@ -163,23 +165,44 @@ def sol_loss(
     sigma: float = 1.0,
     tau: float = 3.0,
     margin: float = 0.25,
+    *,
+    label_sigma: Tensor | None = None,
+    weights: Tensor | None = None,
+    partners: int | None = None,
+    reach: int = 1,
+    discriminative: bool = True,
+    order: bool = True,
 ) -> Tensor:
-    """The whole loss of one batch, averaged over its images and over all its pairs (eq. 7).
+    """The whole loss of one batch, averaged over its images and over its pairs (eq. 7).
 
     The defaults are the paper's and suit about 60 ranks; `noise_width` and `order_threshold` fit any scale.
+    `label_sigma` is each label's own noise, `weights` are 0 for images to pass over, and `partners` pairs
+    each image with that many others in place of all. The last two switch a term off.
 
-    Shapes: embeddings (images, dim) of unit length, centroids (ranks, dim), ranks (images,) -> ().
+    Shapes: embeddings (..., images, dim) of unit length, centroids (..., ranks, dim), and ranks,
+    label_sigma and weights (..., images) -> (...).
 
     >>> sol_loss(torch.eye(2), torch.eye(2), torch.tensor([0.0, 1.0]), sigma=0.0, tau=0)
     tensor(-4.)
     """
-    chances = true_rank_probabilities(ranks, sigma, len(centroids))
-    dissimilarity = stochastic_dissimilarity(embeddings, centroids, sigma)
-    orders = order_probabilities(chances[:, None], chances[None], tau)
-    pairs = order_loss(dissimilarity[:, None], dissimilarity[None], ranks[:, None], ranks, orders, margin)
-    n_pairs = max(len(ranks) * (len(ranks) - 1), 1)
-    order = (pairs.sum() - pairs.diagonal().sum()) / n_pairs
-    return discriminative_loss(embeddings, centroids, ranks, sigma).mean() + order
+    noise = sigma if label_sigma is None else label_sigma
+    weights = torch.ones_like(ranks) if weights is None else weights
+    total, axis = embeddings.new_zeros(ranks.shape[:-1]), ranks.ndim - 1
+    if discriminative:
+        losses = discriminative_loss(embeddings, centroids, ranks, noise, reach)
+        total = total + weighted_mean(losses, weights, axis)
+    if order:
+        chances = true_rank_probabilities(ranks, noise, centroids.shape[-2])
+        dissimilarity = stochastic_dissimilarity(embeddings, centroids, sigma)
+        x_chances, x, x_ranks, x_weights = (
+            each.unsqueeze(axis) for each in (chances, dissimilarity, ranks, weights)
+        )
+        y_chances, y, y_ranks, y_weights = (
+            partners_of(each, partners, axis) for each in (chances, dissimilarity, ranks, weights)
+        )
+        losses = order_loss(x, y, x_ranks, y_ranks, order_probabilities(x_chances, y_chances, tau), margin)
+        total = total + weighted_mean(losses, x_weights * y_weights, axis)
+    return total
 
 
 def noise_width(n_ranks: int) -> float:

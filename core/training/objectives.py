@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 from core.methods import cassor, sol
+from core.methods.batches import partners_of, weighted_mean
 from core.training.settings import TrainSettings
 
 
@@ -74,33 +75,28 @@ class Objective(nn.Module):
 
     def partners(self, per_image: Tensor) -> Tensor:
         """(folds, images, ...) -> (folds, partners, images, ...). Shifts of a shuffled batch."""
-        shifts = range(1, max(min(self.settings.partners, per_image.shape[1] - 1), 1) + 1)
-        return torch.stack([per_image.roll(shift, 1) for shift in shifts], 1)
-
-
-def weighted_mean(values: Tensor, weights: Tensor) -> Tensor:
-    """The mean within each fold."""
-    return (values * weights).flatten(1).sum(1) / weights.flatten(1).sum(1).clamp(min=1)
+        return partners_of(per_image, self.settings.partners, axis=1)
 
 
 class Sol(Objective):
     """SOL's Algorithm 1, on the last network."""
 
     def loss(self, outputs: Tensor, batch: Batch) -> Tensor:
-        options, embeddings, weights = self.settings.sol, self.embed(outputs), batch.selected[:, -1]
-        ranks, total = batch.refined, outputs.new_zeros(len(outputs))
-        if options.discriminative:
-            losses = sol.discriminative_loss(embeddings, self.centroids, ranks, batch.sigma, options.reach)
-            total = total + weighted_mean(losses, weights)
-        if options.order:
-            tau = sol.order_threshold(self.n_ranks) if options.tau is None else options.tau
-            chances = sol.true_rank_probabilities(ranks, batch.sigma, self.n_ranks)
-            orders = sol.order_probabilities(chances[:, None], self.partners(chances), tau)
-            own = sol.stochastic_dissimilarity(embeddings, self.centroids, self.sigma)
-            losses = sol.order_loss(
-                own[:, None], self.partners(own), ranks[:, None], self.partners(ranks), orders, options.margin
-            )
-            total = total + weighted_mean(losses, weights[:, None] * self.partners(weights))
+        options = self.settings.sol
+        total = sol.sol_loss(
+            self.embed(outputs),
+            self.centroids,
+            batch.refined,
+            self.sigma,
+            sol.order_threshold(self.n_ranks) if options.tau is None else options.tau,
+            options.margin,
+            label_sigma=batch.sigma,
+            weights=batch.selected[:, -1],
+            partners=self.settings.partners,
+            reach=options.reach,
+            discriminative=options.discriminative,
+            order=options.order,
+        )
         # Per rank, so that a backbone shared with CASSOR feels both alike on any scale.
         return total / self.n_ranks
 
@@ -139,7 +135,7 @@ class Cassor(Objective):
         weights, ranks = batch.selected[:, : self.peers], batch.ranks
         losses = cassor.transport_loss(probabilities, ranks[:, None], options.power)
         # In quarters of the scale, so that one β suits 5 ranks and 100.
-        total = weighted_mean(losses, weights) / ((self.n_ranks - 1) / 4) ** options.power
+        total = weighted_mean(losses, weights, axis=1) / ((self.n_ranks - 1) / 4) ** options.power
         if options.dual and options.ranking_weight:
             divergences = cassor.jensen_shannon(probabilities[:, :1], self.partners(probabilities[:, 1]))
             divergences = divergences * weights[:, :1] * self.partners(weights[:, 1])

@@ -132,6 +132,12 @@ def test_order_loss_and_the_total(n_ranks, sigma, tau):
     total = sum(singles) / len(singles) + sum(between) / len(between)
     close(sol.sol_loss(embeddings, centroids, ranks, sigma, tau, MARGIN), total)
 
+    # As training calls it: a batch for each fold, one partner each, and the first image passed over.
+    stacked, kept = [torch.stack([each, each]) for each in (embeddings, centroids, ranks)], len(images) - 1
+    weights = torch.ones_like(stacked[2]).index_fill(1, torch.tensor(0), 0)
+    chosen = sum(singles[1:]) / kept + sum(pairs[x][x - 1] for x in range(2, kept + 1)) / (kept - 1)
+    close(sol.sol_loss(*stacked, sigma, tau, MARGIN, weights=weights, partners=1), [chosen, chosen])
+
 
 @pytest.mark.parametrize("seed", range(5))
 def test_outliers_and_relabelling(seed):
