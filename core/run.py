@@ -6,11 +6,12 @@ from functools import partial
 import numpy as np
 
 from core.dataset.images.embeddings import load_embeddings
-from core.evidence.forecast import expected_seconds, has_nvidia_driver
+from core.evidence.forecast import FAST_LOOK, expected_stages, has_nvidia_driver
 from core.evidence.result import RoundInput, RoundResult
-from core.findings.inputs import Verdict
+from core.features.backbone import ENCODING
 from core.settings import Settings
 from core.snapshots.decisions import applied
+from core.snapshots.training import training_labels
 from core.support.distributed import from_first_process, is_first_process, join_world, wait_for_all
 from core.support.progress import Progress
 from core.workspace.jobs.slot import Runner
@@ -18,35 +19,32 @@ from core.workspace.store.rounds import StoredRound
 from core.workspace.sync.importing import catch_up
 from core.workspace.workspace import Workspace
 
-_ENCODING = "Encoding images"
-_DONE_ONCE = ("First findings", "Reading images", _ENCODING)
+_DONE_ONCE = (FAST_LOOK, "Reading images", "Downloading", ENCODING, "Checking image quality")
 
 
-def round_input(workspace: Workspace, revision: int) -> RoundInput:
+def round_input(workspace: Workspace, revision: int, settings: Settings | None = None) -> RoundInput:
     """The labels as the decisions up to `revision` leave them."""
     dataset = workspace.imported().dataset
     rows, source = dataset.rows, dataset.source
-    decided = applied(workspace.log.standing(revision), dataset)
-    verified = decided.reviews.verified
-    # A label changed in bulk is the model's own guess: training on it would let the model confirm itself.
-    values = np.where(verified, decided.reviews.value, decided.original)
-    # A label that a person set makes up for one that the file lacks.
-    trainable = dataset.usable | (verified & (rows["position"].to_numpy() >= 0))
-    paths = None
-    if source.images is not None and source.embeddings is None:
-        paths = (f"{source.images}/" + rows["path"]).to_numpy(dtype=object)
+    labels = training_labels(workspace, revision)
+    given = applied(workspace.log.standing(revision), dataset).original
+    has_images = source.images is not None and (rows["path"] != "").any()
     return RoundInput(
-        values=np.where(trainable, values, np.nan),
-        verified=verified,
-        excluded=decided.reviews.verdict == Verdict.EXCLUDE,
+        values=labels.values,
+        verified=labels.verified,
+        excluded=labels.excluded,
         label_sd=rows["label_sd"].to_numpy(),
         groups=rows["group"].to_numpy(dtype=object),
         scale=dataset.scale,
-        settings=workspace.settings,
+        settings=settings or workspace.settings,
         folder=workspace.folder,
-        paths=paths,
+        paths=dataset.image_files() if has_images else None,
         vectors=None if source.embeddings is None else load_embeddings(source.embeddings),
         vector_rows=rows["vector"].to_numpy(),
+        extra_vectors=None if source.extra_embeddings is None else load_embeddings(source.extra_embeddings),
+        predictions=rows["predicted"].to_numpy() if "predicted" in rows else None,
+        given=np.where(dataset.usable & ~dataset.scale.is_stray(given), given, np.nan),
+        last_backbones=workspace.rounds.last_backbones(),
     )
 
 
@@ -55,7 +53,7 @@ def run_round(workspace: Workspace, settings: Settings | None, progress: Progres
     if not is_first_process():
         from core.evidence.round import compute_round
 
-        compute_round(round_input(workspace, from_first_process(0)))
+        compute_round(round_input(workspace, from_first_process(0), settings))
     else:
         with workspace.round_job.claim() as runner:
             lead_round(workspace, runner, settings, _both(runner.report, progress))
@@ -71,10 +69,8 @@ def lead_round(workspace: Workspace, runner: Runner, settings: Settings | None, 
     progress("Getting ready", 0, 1)
     workspace.sweep()
     catch_up(workspace, progress)
-    if settings is not None:
-        workspace.save_settings(settings)
     revision = from_first_process(workspace.log.revision())
-    inputs = round_input(workspace, revision)
+    inputs = round_input(workspace, revision, settings)
 
     def add(number: int, result: RoundResult) -> None:
         workspace.rounds.add(number, result, revision, inputs.settings, inputs.scale, runner.clock.seconds)
@@ -89,6 +85,8 @@ def lead_round(workspace: Workspace, runner: Runner, settings: Settings | None, 
         known = workspace.rounds.digests(previous, len(inputs.values))
         result = replace(result, digests=np.where(result.digests == b"", known, result.digests))
     add(number, result)
+    if settings is not None:  # Only now, so that settings which fail are not kept.
+        workspace.save_settings(settings)
 
 
 def _expected_stages(
@@ -101,10 +99,8 @@ def _expected_stages(
         }
     if has_nvidia_driver():
         return {}
-    dataset, effort = workspace.imported().dataset, settings.effort or "standard"
-    rows, from_embeddings = int(dataset.usable.sum()), dataset.source.embeddings is not None
-    training = expected_seconds(effort, rows, from_embeddings, cached=True)
-    return {_ENCODING: expected_seconds(effort, rows, from_embeddings) - training, "Training": training}
+    dataset = workspace.imported().dataset
+    return expected_stages(settings, int(dataset.usable.sum()), dataset.source.embeddings is not None)
 
 
 def _both(first: Progress, second: Progress) -> Progress:

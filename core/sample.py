@@ -4,6 +4,7 @@ from pathlib import Path
 
 import sample_data
 from core.dataset.source import Source
+from core.features.backbone import DEFAULT_MODEL
 from core.features.encode import open_cache
 from core.run import run_round
 from core.settings import Settings
@@ -15,7 +16,7 @@ from core.workspace.workspace import Workspace
 
 _NAME = "Sample: banana ripeness"
 _SOURCE = Source(labels=sample_data.LABELS, path_column="path", label_column="ripeness")
-_SETTINGS = Settings(effort="standard")  # The effort whose features ship, also where there is a GPU.
+_SETTINGS = Settings("standard", backbone=DEFAULT_MODEL)  # Its features ship, so nothing is downloaded.
 
 
 def sample_workspace(folder: Path | None, progress: Progress) -> Workspace:

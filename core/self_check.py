@@ -14,6 +14,10 @@ from core.support.progress import Progress, silent
 PLANTED_SHARE = 0.05
 LEAST_PLANTED = 10
 REVIEWED_SHARE = 0.15
+_UNCHECKED = (
+    "Without images this check is inconclusive: embeddings from a model that was trained on your labels "
+    "find planted errors too, but hide the real ones. Only random checks can rule that out."
+)
 
 
 @dataclass(frozen=True)
@@ -24,8 +28,13 @@ class SelfCheck:
     near_the_top: int
     """Planted errors among the likeliest suspects, REVIEWED_SHARE of all images."""
     informative: bool
+    notes: tuple[str, ...] = ()
+    """What the round had to do without, and what the check can't show."""
 
     def summary(self) -> str:
+        return " ".join([*self.notes, self._counts()])
+
+    def _counts(self) -> str:
         planted = f"Planted {self.planted:,} wrong labels in a copy of yours."
         if not self.informative:
             return f"{planted} None was flagged: these images hardly predict their labels."
@@ -48,7 +57,9 @@ def self_check(inputs: RoundInput, progress: Progress = silent) -> SelfCheck:
     values[rows[chosen]] = others[chosen]
     # Fine-tuning would continue the real audit's weights, so the copy stays on frozen features.
     settings = replace(inputs.settings, effort=inputs.settings.frozen_effort)
-    result = compute_round(replace(inputs, values=values, settings=settings), progress)
+    result = compute_round(
+        replace(inputs, values=values, given=inputs.given_values, settings=settings), progress
+    )
     scores = score(result.evidence, Given(values, inputs.label_sd), Reviews.none(len(values)), scale)
     planted = rows[chosen][np.isfinite(scores.p_wrong[rows[chosen]])]
     if not len(planted):
@@ -56,6 +67,6 @@ def self_check(inputs: RoundInput, progress: Progress = silent) -> SelfCheck:
             "No error could be planted: every label is verified, or within the tolerance of the rest."
         )
     top = np.argsort(-scores.p_wrong)[: round(REVIEWED_SHARE * np.isfinite(scores.p_wrong).sum())]
-    return SelfCheck(
-        len(planted), int(scores.flagged[planted].sum()), int(np.isin(planted, top).sum()), scores.informative
-    )
+    notes = (*result.notes, _UNCHECKED) if inputs.paths is None else result.notes
+    flagged, near_the_top = int(scores.flagged[planted].sum()), int(np.isin(planted, top).sum())
+    return SelfCheck(len(planted), flagged, near_the_top, scores.informative, notes)

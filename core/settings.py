@@ -1,20 +1,23 @@
 """What a round is asked to do. Imports no torch."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, Self, get_args
 
 from core.errors import AuditError
-from core.features.backbone import DEFAULT_MODEL, Backbone
+from core.features.backbone import DEFAULT_MODEL, SIGLIP, Backbone
 from core.training.tuning_settings import PAPER_BACKBONE
 
 Effort = Literal["quick", "standard", "thorough"]
 Method = Literal["both", "sol", "cassor"]
 Preset = Literal["paper"]
 
-QUICK_PIXELS = 140
+QUICK_PIXELS = 112
 STANDARD_PIXELS = 224
+CLOSER_LOOK = Backbone(SIGLIP, pixels=160, blocks=(-1,))
+DETAILED_LOOK = (Backbone(blocks=(-7,)), Backbone(SIGLIP, pixels=160))
+"""Fine detail shows in the middle of a network and takes more pixels, so DINOv2's first half looks again."""
 
 
 @dataclass(frozen=True)
@@ -24,17 +27,16 @@ class Settings:
     seed: int = 0
     method: Method = "both"
     backbone: str | None = None
-    """The name of a timm model; None is DINOv2-S, or the preset's."""
+    """The name of a timm model to use alone; None is DINOv2-S with SigLIP 2, or the preset's."""
     weights: str | None = None
-    """A local weights file for the backbone, in place of the download."""
+    """A local weights file for the one backbone, by default DINOv2-S. Nothing is then downloaded."""
     preset: Preset | None = None
     """`paper` fine-tunes with SOL's published VGG16 set-up."""
 
     def __post_init__(self) -> None:
         for name, kind in (("effort", Effort), ("method", Method), ("preset", Preset)):
             if getattr(self, name) not in (None, *get_args(kind)):
-                choices = ", ".join(get_args(kind))
-                raise AuditError(f"There is no {name} {getattr(self, name)!r}. Use one of: {choices}.")
+                raise AuditError(f"There is no {name} {getattr(self, name)!r}.", name, get_args(kind))
         if not 0 <= self.seed < 2**32:
             raise AuditError(f"The seed must be a whole number from 0 to {2**32 - 1}, not {self.seed}.")
         if self.weights is not None:
@@ -45,8 +47,18 @@ class Settings:
         """The effort that uses the same features, without fine-tuning."""
         return "quick" if self.effort == "quick" else "standard"
 
+    def backbones(self, fine_detail: bool = False) -> tuple[Backbone, ...]:
+        """The networks whose features the probe and the heads train on, the slowest last."""
+        if self.effort == "quick" or self.backbone or self.weights or self.preset:
+            return (self.frozen_backbone(),)
+        return self.fast_backbone(), *(DETAILED_LOOK if fine_detail else [CLOSER_LOOK])
+
+    def fast_backbone(self) -> Backbone:
+        """The network of the fast look."""
+        return replace(self.frozen_backbone(), pixels=QUICK_PIXELS)
+
     def frozen_backbone(self) -> Backbone:
-        """The network whose features the heads and the probe train on, and where fine-tuning starts."""
+        """The one network to use where only one will do, as when fine-tuning starts from it."""
         weights = Path(self.weights) if self.weights else None
         pixels = QUICK_PIXELS if self.effort == "quick" else STANDARD_PIXELS
         return Backbone(self.backbone or (PAPER_BACKBONE if self.preset else DEFAULT_MODEL), weights, pixels)

@@ -24,6 +24,9 @@ class Folds:
     probe: Ints
     networks: Ints
 
+    def take(self, rows: Ints) -> "Folds":
+        return Folds(self.units[rows], *map(_renumbered, (self.probe[rows], self.networks[rows])))
+
 
 def draw_lottery(contents: Iterable[bytes], values: Floats, seed: int) -> Floats:
     """A uniform number per row, fixed by its content and the seed. Identical images get different ones."""
@@ -62,4 +65,8 @@ def assign_folds(units: Ints, lottery: Floats) -> Folds:
     middle[order] = (np.cumsum(sizes[order]) - sizes[order] / 2) / len(units)
     fine = (middle * PROBE_FOLDS).astype(int)[units]
     coarse = fine // PROBE_FOLDS_PER_NETWORK
-    return Folds(units, *(np.unique(each, return_inverse=True)[1] for each in (fine, coarse)))
+    return Folds(units, *map(_renumbered, (fine, coarse)))
+
+
+def _renumbered(folds: Ints) -> Ints:
+    return np.unique(folds, return_inverse=True)[1]

@@ -1,4 +1,4 @@
-"""Roughly how long a round will take on this processor, before it starts. Imports no torch.
+"""What a round will cost on this machine, before it starts. Imports no torch.
 
 The work is counted in multiplications and divided by the rate that a brief probe measures. A running round
 replaces this with its own pace.
@@ -6,17 +6,25 @@ replaces this with its own pace.
 
 import shutil
 import time
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
+from core.features.backbone import DEFAULT_MODEL, SIGLIP, Backbone, encoding_stage
 from core.settings import Effort, Settings
+from core.support.durations import duration
 from core.training.tuning_settings import TuneSettings
 
-# DINOv2-S, the default backbone.
-PATCH_PIXELS, WIDTH, BLOCKS = 14, 384, 12
-FOLDS = 5
-ENCODING_GAIN, TUNING_GAIN = 3.0, 1.5
+__all__ = ["download_megabytes", "duration", "expected_seconds", "has_nvidia_driver"]
+
+FAST_LOOK = "Fast look"
+"""The start of the name of each stage before the first findings."""
+SHAPES = {DEFAULT_MODEL: (14, 384), SIGLIP: (16, 768)}
+"""The side of a patch and the width. Any other model is reckoned as the first."""
+BLOCKS, FOLDS = 12, 5
+DINOV2_MEGABYTES = 88
+VNNI_GAIN, ENCODING_GAIN, TUNING_GAIN = 3.0, 1.2, 1.5
 """How much faster than the float32 probe the network runs, thanks to narrower number formats."""
 START_SECONDS = 8
 DECODING_SECONDS = 0.001
@@ -27,22 +35,39 @@ TRAINING_SECONDS = 0.0006
 def expected_seconds(
     effort: Effort, images: int, from_embeddings: bool = False, cached: bool = False
 ) -> float:
-    """A first round at this effort; with `cached`, one whose images have been seen at already."""
-    seconds = START_SECONDS + images * TRAINING_SECONDS
+    """A first round at this effort; with `cached`, one whose images have been encoded already."""
+    return sum(expected_stages(Settings(effort), images, from_embeddings, cached).values())
+
+
+def expected_stages(
+    settings: Settings, images: int, from_embeddings: bool = False, cached: bool = False
+) -> dict[str, float]:
+    """The same for each long stage, in order."""
+    training = START_SECONDS + images * TRAINING_SECONDS
     if from_embeddings:
-        return seconds
-    if not cached:
-        pixels = Settings(effort=effort).frozen_backbone().pixels
-        seconds += images * (
-            DECODING_SECONDS + _operations(pixels) / (ENCODING_GAIN * _operations_a_second())
-        )
-    if effort == "thorough":
+        return {"Training": training}
+    rate = _operations_a_second() * (VNNI_GAIN if _has_vnni() else ENCODING_GAIN)
+    stages = {
+        encoding_stage(backbone): images * (DECODING_SECONDS + operations(backbone) / rate)
+        for backbone in (() if cached else settings.backbones())
+    }
+    if settings.effort == "thorough":
         tuning = TuneSettings.for_cpu()
         rows = min(images * (FOLDS - 1) / FOLDS, tuning.train.epoch_rows)
         # Each epoch surveys the images, then runs them forward and, through the tuned blocks, backward.
         passes = FOLDS * rows * tuning.train.epochs * (2 + 2 * tuning.tuned_share) + 2 * images
-        seconds += passes * _operations(tuning.pixels) / (TUNING_GAIN * _operations_a_second())
-    return seconds
+        each = operations(replace(settings.frozen_backbone(), pixels=tuning.pixels))
+        training += passes * each / (TUNING_GAIN * _operations_a_second())
+    return stages | {"Training": training}
+
+
+def download_megabytes(effort: Effort | None = None) -> int:
+    """What a first round on images would download at this effort; 0 once this machine has the models."""
+    from core.features.weights import SIGLIP_TOWER, cached_file
+
+    names = {backbone.name for backbone in Settings(effort).backbones()}
+    tower = SIGLIP in names and not SIGLIP_TOWER.on_disk()
+    return tower * SIGLIP_TOWER.megabytes + (not cached_file(f"timm/{DEFAULT_MODEL}")) * DINOV2_MEGABYTES
 
 
 def has_nvidia_driver() -> bool:
@@ -50,9 +75,15 @@ def has_nvidia_driver() -> bool:
     return shutil.which("nvidia-smi") is not None
 
 
-def _operations(pixels: int) -> float:
-    tokens = (pixels // PATCH_PIXELS) ** 2 + 1
-    return BLOCKS * tokens * (24 * WIDTH**2 + 4 * tokens * WIDTH)
+def operations(backbone: Backbone) -> float:
+    """The multiplications and additions in a backbone's matrix products, for one image."""
+    patch, width = SHAPES.get(backbone.name, SHAPES[DEFAULT_MODEL])
+    tokens = (backbone.pixels // patch) ** 2 + (backbone.name != SIGLIP)
+    return BLOCKS * tokens * (24 * width**2 + 4 * tokens * width)
+
+
+def _has_vnni() -> bool:
+    return "AVX512_ICL" in np.show_config("dicts")["SIMD Extensions"].get("found", ())
 
 
 @cache

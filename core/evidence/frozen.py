@@ -8,9 +8,16 @@ import numpy as np
 from safetensors.numpy import load_file, save_file
 
 from core.evidence.folds import Folds
-from core.evidence.kernel import MOST_LANDMARKS, TRIAL_ROWS, KernelMap, choose_kernel
+from core.evidence.kernel import (
+    MOST_LANDMARKS,
+    ROWS_PER_BLOCK,
+    TRIAL_ROWS,
+    Features,
+    KernelMap,
+    choose_kernel,
+)
 from core.evidence.probe import Probe, fit_probe
-from core.support.arrays import Bools, Floats, Ints
+from core.support.arrays import Floats, Ints
 from core.support.progress import Progress
 from core.training.heads import HeadModel, train_heads
 from core.training.labels import Labels
@@ -34,7 +41,7 @@ class FrozenModel:
     head_projection: Floats
     heads: HeadModel
 
-    def sources(self, features: np.ndarray, rows: Ints) -> dict[str, Floats]:
+    def sources(self, features: Features, rows: Ints) -> dict[str, Floats]:
         probed, inputs = [], []
         for _, similarity in self.kernel.blocks(features, rows):
             probed.append(self.probe.ranks(similarity @ self.probe.weights).mean(1))
@@ -69,31 +76,56 @@ class FrozenEvidence:
     model: FrozenModel
 
 
+@dataclass(frozen=True)
+class ProbeEvidence:
+    ranks: Floats
+    """Out of fold."""
+    uncertainty: Floats
+    leading: Floats
+    """Each row's leading kernel components, scaled for the heads."""
+    kernel: KernelMap
+    probe: Probe
+    head_projection: Floats
+
+
 def frozen_evidence(
-    features: np.ndarray,
+    features: Features,
     rows: Ints,
-    last_block: Bools,
+    parts: Ints,
     labels: Labels,
     folds: Folds,
     settings: TrainSettings,
     progress: Progress,
 ) -> FrozenEvidence:
     """Judge `features[rows]`, which come in a random order, each by the models of its own fold."""
+    probed = probe_evidence(features, rows, parts, labels, folds, settings.seed, progress)
+    trained = train_heads(probed.leading, labels, folds.networks, settings, progress)
+    model = FrozenModel(probed.kernel, probed.probe, probed.head_projection, trained.model)
+    appearance = probed.leading[:, :APPEARANCE_COMPONENTS]
+    return FrozenEvidence(_sources(probed.ranks, trained), probed.uncertainty, appearance, trained, model)
+
+
+def probe_evidence(
+    features: Features, rows: Ints, parts: Ints, labels: Labels, folds: Folds, seed: int, progress: Progress
+) -> ProbeEvidence:
+    """The same by the kernel probe alone."""
     progress(STAGE, 0, 3)
-    taught = np.flatnonzero(~labels.excluded) if labels.excluded is not None else np.arange(len(rows))
+    taught = np.flatnonzero(labels.taught)
     # Group mates make each other look predictable, so the trial takes one of each first.
     repeats = np.ones(len(taught), bool)
     repeats[np.unique(folds.units[taught], return_index=True)[1]] = False
     trial = taught[np.argsort(repeats, kind="stable")[:TRIAL_ROWS]]
-    emphasis, penalty = choose_kernel(features[rows[trial]].astype("f4"), labels.ranks[trial], last_block)
+    emphasis, penalty = choose_kernel(features[rows[trial]].astype("f4"), labels.ranks[trial], parts)
     kernel, projection = KernelMap.fit(features[rows[:MOST_LANDMARKS]].astype("f4"), emphasis)
 
     progress(STAGE, 1, 3)
     # Folds are runs of the rows' order, so a part of a large set has to be drawn from all along it.
-    drawn = np.random.default_rng(settings.seed).random(len(taught)) - labels.verified[taught]
+    drawn = np.random.default_rng(seed).random(len(taught)) - labels.verified[taught]
     taught = taught[np.sort(np.argsort(drawn)[:MOST_PROBE_ROWS])]
+    kept = list(kernel.blocks(features, rows)) if len(rows) <= ROWS_PER_BLOCK else []
     components = np.empty((len(taught), projection.shape[1]), np.float32)
-    for block, similarity in kernel.blocks(features, rows[taught]):
+    of_taught = [(slice(None), kept[0][1][taught])] if kept else kernel.blocks(features, rows[taught])
+    for block, similarity in of_taught:
         components[block] = similarity @ projection
     n_folds = int(folds.probe.max()) + 1
     probe = fit_probe(components, labels.ranks[taught], folds.probe[taught], n_folds, penalty)
@@ -104,20 +136,14 @@ def frozen_evidence(
 
     progress(STAGE, 2, 3)
     probed, uncertainty = np.empty((2, len(rows)))
-    inputs = np.empty((len(rows), head_projection.shape[1]), np.float16)
-    for block, similarity in kernel.blocks(features, rows):
+    leading = np.empty((len(rows), head_projection.shape[1]), np.float16)
+    for block, similarity in kept or kernel.blocks(features, rows):
         products, own_fold = similarity @ probe.weights, (np.arange(len(similarity)), folds.probe[block])
-        probed[block], uncertainty[block] = (
-            probe.ranks(products)[own_fold],
-            probe.uncertainty(products)[own_fold],
-        )
-        inputs[block] = similarity @ head_projection
+        probed[block] = probe.ranks(products)[own_fold]
+        uncertainty[block] = probe.uncertainty(products)[own_fold]
+        leading[block] = similarity @ head_projection
     progress(STAGE, 3, 3)
-    trained = train_heads(inputs, labels, folds.networks, settings, progress)
-    model = FrozenModel(kernel, probe, head_projection, trained.model)
-    return FrozenEvidence(
-        _sources(probed, trained), uncertainty, inputs[:, :APPEARANCE_COMPONENTS], trained, model
-    )
+    return ProbeEvidence(probed, uncertainty, leading, kernel, probe, head_projection)
 
 
 def _sources(probe: Floats, heads: Estimates) -> dict[str, Floats]:

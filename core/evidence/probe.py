@@ -54,25 +54,27 @@ def fit_probe(components: Floats, ranks: Floats, folds: Ints, n_folds: int, pena
     means = [target[folds != fold].mean(0) for fold, target in enumerate(targets)]
     centred = np.hstack([target - mean for target, mean in zip(targets, means, strict=True)], dtype="f4")
     moments = np.stack([part.T @ centred[rows] for part, rows in zip(inputs, members, strict=True)])
+    # (whose targets, whose rows, inputs, outputs)
+    moments = np.stack(np.split(moments, n_folds, axis=2))
 
     def solved(*left_out: int) -> Floats:
-        """The weights for every fold's targets, (inputs, folds, outputs), from the other folds' rows."""
+        """The weights for these folds' targets, (inputs, folds, outputs), from the other folds' rows."""
         gram = whole.copy()
         for fold in left_out:
             gram -= grams[fold]
         factor = cho_factor(gram.T, overwrite_a=True, check_finite=False)
-        weights = cho_solve(factor, np.delete(moments, left_out, axis=0).sum(0), check_finite=False)
-        return weights.reshape(len(gram), n_folds, -1)
+        own = np.delete(moments[list(left_out)], left_out, axis=1).sum(1)
+        return cho_solve(factor, np.hstack(own), check_finite=False).reshape(len(gram), len(left_out), -1)
 
     inner = np.zeros((n_folds, len(ranks), STRETCHES + 1), np.float32)
     for pair in combinations(range(n_folds), 2):
         weights = solved(*pair)
-        for outer, held in (pair, pair[::-1]):
-            inner[outer, members[held]] = inputs[held] @ weights[:, outer] + means[outer]
+        for at, (outer, held) in enumerate((pair, pair[::-1])):
+            inner[outer, members[held]] = inputs[held] @ weights[:, at] + means[outer]
     recombination = [
         _recombination(inner[fold, folds != fold], ranks[folds != fold]) for fold in range(n_folds)
     ]
-    final = np.stack([solved(fold)[:, fold] for fold in range(n_folds)], axis=1)
+    final = np.stack([solved(fold)[:, 0] for fold in range(n_folds)], axis=1)
     return Probe(final[:-1].reshape(len(final) - 1, -1), final[-1] + means, np.array(recombination))
 
 

@@ -8,6 +8,7 @@ from typing import Any, Protocol, Self
 import numpy as np
 
 from core.dataset.scale import Scale
+from core.features.backbone import Backbone
 from core.findings.inputs import Evidence
 from core.settings import Settings
 from core.support.arrays import Bools, Floats, Ints
@@ -33,11 +34,34 @@ class RoundInput:
     folder: Path
     """The workspace: features go to its `cache`, and fine-tuning checkpoints to its `tuning`."""
     paths: np.ndarray | None = None
-    """Absolute image paths as text; not read where a row is set aside or `vectors` is given."""
+    """The image files; not read where a row is set aside. Beside `vectors`, they only check them."""
     vectors: np.ndarray | None = None
     """Embeddings that stand in for the images. May be memory-mapped."""
     vector_rows: Ints | None = None
-    """Each row's place in `vectors`, if not its own."""
+    """Each row's place in `vectors` or `extra_vectors`, if not its own."""
+    extra_vectors: np.ndarray | None = None
+    """Embeddings beside the images."""
+    predictions: Floats | None = None
+    """The user's own model's; NaN where it has none."""
+    given: Floats | None = None
+    """The labels before any decision, if they differ from `values`: those that her model may have seen."""
+    last_backbones: tuple[Backbone, ...] | None = None
+    """Those of the round before."""
+
+    @property
+    def labelled(self) -> Ints:
+        return np.flatnonzero(np.isfinite(self.values))
+
+    @property
+    def given_values(self) -> Floats:
+        return self.values if self.given is None else self.given
+
+    @property
+    def cache_dir(self) -> Path:
+        return self.folder / "cache"
+
+    def vector_places(self, rows: Ints) -> Ints:
+        return rows if self.vector_rows is None else self.vector_rows[rows]
 
     def of_rows(self, rows: Ints) -> Self:
         """The same input with every other row set aside."""
@@ -90,8 +114,10 @@ class RoundResult:
     device: str
     notes: tuple[str, ...] = ()
     """Sentences for the user, about evidence that the round had to do without."""
-    model: SavedModel | None = None
-    """Present on a fresh result; `save` writes it for `core.evidence.predictor`."""
+    backbones: tuple[Backbone, ...] | None = None
+    """Those that saw the images: none for a round on embeddings. None if the round did not record them."""
+    models: tuple[SavedModel, ...] = ()
+    """Present on a fresh result; `save` writes them for `core.evidence.predictor`."""
 
     @property
     def evidence(self) -> Evidence:
@@ -119,24 +145,26 @@ class RoundResult:
 
     def save(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        parts = {field.name: getattr(self, field.name) for field in fields(self) if field.name != "model"}
+        parts = {field.name: getattr(self, field.name) for field in fields(self) if field.name != "models"}
         arrays = {name: part for name, part in parts.items() if isinstance(part, np.ndarray)}
         for name, array in arrays.items():
             np.save(folder / f"{name}.npy", array, allow_pickle=False)
         notes = {name: part for name, part in parts.items() if name not in arrays}
-        (folder / NOTES_FILE).write_text(json.dumps(notes), encoding="utf-8")
-        if self.model:
-            self.model.save(folder)
+        (folder / NOTES_FILE).write_text(json.dumps(notes, default=Backbone.to_dict), encoding="utf-8")
+        for model in self.models:
+            model.save(folder)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         notes = json.loads((folder / NOTES_FILE).read_text(encoding="utf-8"))
         notes = {name: tuple(note) if isinstance(note, list) else note for name, note in notes.items()}
+        if notes.get("backbones"):
+            notes["backbones"] = tuple(map(Backbone.from_dict, notes["backbones"]))
         # Mapped, so that a command reads only the arrays that it uses.
         arrays: dict[str, Any] = {
             name: np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r", allow_pickle=False))
             for name in _NAMES
-            if name not in (*notes, "model", *_SINCE_FORMAT_2) or (folder / f"{name}.npy").exists()
+            if name not in (*notes, "models", *_SINCE_FORMAT_2) or (folder / f"{name}.npy").exists()
         }
         arrays.setdefault("unusual_codes", np.full(len(arrays["centre"]), -1, np.int8))
         return cls(**arrays, **notes)
@@ -148,5 +176,5 @@ def unusual_reasons(codes: Ints) -> np.ndarray:
 
 _NAMES = [field.name for field in fields(RoundResult)]
 _PER_ROW = _NAMES[: _NAMES.index("problem_texts")]
-_SINCE_FORMAT_2 = ("unusual_codes", "notes")
+_SINCE_FORMAT_2 = ("unusual_codes", "notes", "backbones")
 _MISSING = {"f": np.nan, "i": -1, "b": False, "S": b""}

@@ -1,6 +1,7 @@
 """Compute a round."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -10,9 +11,14 @@ import torch
 from core.errors import AuditError
 from core.evidence.blend import blend, doubt_levels, with_tuned
 from core.evidence.folds import assign_folds, draw_lottery, linked_units
+from core.evidence.forecast import FAST_LOOK
 from core.evidence.frozen import frozen_evidence
+from core.evidence.own_model import with_own_model
 from core.evidence.result import RoundInput, RoundResult
-from core.evidence.row_features import RowFeatures, row_features
+from core.evidence.row_features import RowFeatures, image_features, vector_features
+from core.evidence.screening.memorised import has_memorised, memorised_note
+from core.evidence.stages import closer_backbones, first_part, image_sample
+from core.features.backbone import Backbone
 from core.features.devices import pick_device
 from core.settings import Effort
 from core.support.limits import MIN_IMAGES
@@ -20,28 +26,64 @@ from core.support.progress import Progress, silent
 from core.training.labels import Labels
 from core.training.settings import TrainSettings
 
-PREVIEW_ROWS = 1500
-PREVIEW_FROM_IMAGES = 6000
-PREVIEW_FROM_VECTORS = 100_000
+CHECK_FROM_CORRELATION = 0.85
+"""Embeddings that follow the labels less closely than this have not memorised them."""
 
 
 def compute_round(
     inputs: RoundInput, progress: Progress = silent, on_preview: Callable[[RoundResult], None] | None = None
 ) -> RoundResult:
-    """Judge every row out of fold. On a large set, `on_preview` first gets the result for a random part."""
-    labelled = np.flatnonzero(np.isfinite(inputs.values))
-    if on_preview and len(labelled) >= (
-        PREVIEW_FROM_IMAGES if inputs.vectors is None else PREVIEW_FROM_VECTORS
+    """Judge every row out of fold. If that takes long, `on_preview` first gets the result of a fast look."""
+    if on_preview and (part := first_part(inputs, progress)) and (preview := _fast_look(part, progress)):
+        on_preview(preview)
+    backbones = closer_backbones(inputs, progress) if inputs.vectors is None else ()
+    result = _look(inputs, backbones, _effort(inputs), progress)
+    if inputs.vectors is not None and inputs.paths is not None:
+        of_images = replace(inputs, vectors=None)
+        if _images_contradict(result, of_images, progress):
+            result = compute_round(of_images, progress)
+            note = memorised_note("embeddings", "The images were used in their place.")
+            return replace(result, notes=(note, *result.notes))
+    return result
+
+
+def _look(
+    inputs: RoundInput, backbones: Sequence[Backbone], effort: Effort, progress: Progress
+) -> RoundResult:
+    of_images = inputs.vectors is None
+    seen = image_features(inputs, backbones, progress) if of_images else vector_features(inputs, progress)
+    return _judge(inputs, seen, effort, progress)
+
+
+def _fast_look(
+    part: RoundInput, progress: Progress, backbones: Sequence[Backbone] = ()
+) -> RoundResult | None:
+    """None if this part can't be judged. Where the whole can't be either, the round itself says why."""
+
+    def of_part(stage: str, done: int, total: int) -> None:
+        progress(f"{FAST_LOOK}: {stage[0].lower()}{stage[1:]}", done, total)
+
+    with suppress(AuditError):
+        return _look(part, backbones or [part.settings.fast_backbone()], "quick", of_part)
+    return None
+
+
+def _images_contradict(result: RoundResult, inputs: RoundInput, progress: Progress) -> bool:
+    """Whether the embeddings behind `result` have memorised the labels, as far as some images can show."""
+    source, given = inputs.scale.to_rank(result.centre), inputs.scale.to_rank(inputs.given_values)
+    known = np.isfinite(source + given)
+    if (
+        known.sum() < MIN_IMAGES
+        or not np.corrcoef(source[known], given[known])[0, 1] > CHECK_FROM_CORRELATION
     ):
-        part = inputs.of_rows(
-            np.random.default_rng(inputs.settings.seed).choice(labelled, PREVIEW_ROWS, False)
-        )
-
-        def of_part(stage: str, done: int, total: int) -> None:
-            progress(f"First findings: {stage.lower()}", done, total)
-
-        on_preview(_judge(part, row_features(part, of_part), inputs.settings.frozen_effort, of_part))
-    return _judge(inputs, row_features(inputs, progress), _effort(inputs), progress)
+        return False
+    part = replace(image_sample(inputs, progress), predictions=None)
+    # Good embeddings may simply see more than the fast look does, so the closer look has the last word.
+    for backbones in ((), inputs.settings.backbones()):
+        images = _fast_look(part, progress, backbones)
+        if images is None or not has_memorised(source, inputs.scale.to_rank(images.centre), given):
+            return False
+    return True
 
 
 def _effort(inputs: RoundInput) -> Effort:
@@ -68,13 +110,13 @@ def _judge(inputs: RoundInput, seen: RowFeatures, effort: Effort, progress: Prog
     labels = Labels(
         scale.to_rank(inputs.values[rows]),
         inputs.verified[rows],
-        inputs.label_sd[rows] / scale.rank_width,
+        inputs.label_sd[rows] * scale.slope(inputs.values[rows]) / scale.rank_width,
         scale.n_ranks,
         inputs.excluded[rows],
     )
     training = TrainSettings(method=settings.method, seed=settings.seed)
     frozen = frozen_evidence(
-        seen.features, seen.feature_rows[usable], seen.last_block, labels, folds, training, progress
+        seen.features, seen.feature_rows[usable], seen.parts, labels, folds, training, progress
     )
     sources, trained = frozen.sources, frozen.trained
     if effort == "thorough":
@@ -83,7 +125,8 @@ def _judge(inputs: RoundInput, seen: RowFeatures, effort: Effort, progress: Prog
         tuned = tuned_evidence(inputs, rows, seen.digests[usable], labels, folds.networks, progress)
         sources = with_tuned(sources, tuned, labels.ranks)
 
-    centres = blend(sources)
+    centres, own_sources, notes = with_own_model(inputs, rows, blend(sources), labels, folds, progress)
+    sources |= own_sources
     result = RoundResult(
         centre=scale.from_rank(centres),
         doubt=doubt_levels(centres, frozen.uncertainty),
@@ -97,7 +140,7 @@ def _judge(inputs: RoundInput, seen: RowFeatures, effort: Effort, progress: Prog
         copies=seen.copies[usable].astype(np.int32),
         digests=seen.digests[usable],
         problem_codes=np.full(len(rows), -1, np.int32),
-        unusual_codes=np.full(len(rows), -1, np.int8),
+        unusual_codes=seen.unusual_codes[usable],
         problem_texts=(),
         source_names=tuple(sources),
         centroids=trained.centroids,
@@ -106,7 +149,9 @@ def _judge(inputs: RoundInput, seen: RowFeatures, effort: Effort, progress: Prog
         band_edges=scale.from_rank(trained.band_edges),
         effort=effort,
         device=str(pick_device()),
-        model=frozen.model,
+        notes=(*seen.notes, *notes),
+        backbones=seen.backbones,
+        models=(frozen.model, seen.usual) if seen.usual else (frozen.model,),
     )
     place = np.full(len(inputs.values), -1)
     place[rows] = np.arange(len(rows))

@@ -41,7 +41,9 @@ def tuned_evidence(
     return _ranks(job.run(progress))
 
 
-def tuned_predictions(workspace: Path, settings: Settings, paths: list[str], progress: Progress) -> Floats:
+def tuned_predictions(
+    workspace: Path, settings: Settings, paths: list[Path | str], progress: Progress
+) -> Floats:
     return _ranks(TunedModel(workspace / FOLDER, settings.frozen_backbone()).predict(paths, progress))
 
 

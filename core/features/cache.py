@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
+from core.dataset.images.levels import Levels
 from core.features.backbone import Backbone
 from core.features.chunk_store import KEY_BYTES, ChunkStore, key_of, pack_keys, unpack_keys
 from core.support.limits import MAX_IMAGE_BYTES
@@ -48,11 +49,11 @@ def _stamp(path: Path) -> tuple[bytes, bool]:
 class FeatureCache:
     """The shelves that one backbone reads and fills."""
 
-    def __init__(self, folder: Path, backbone: Backbone) -> None:
+    def __init__(self, folder: Path, backbone: Backbone, levels: Levels = ()) -> None:
         self.folder = folder
         self._files = ChunkStore(folder / "files", np.uint8)
-        self.fingerprints = ChunkStore(folder / f"fingerprints-{RECIPE}", np.uint8)
-        recipe = _recipe_name(backbone)
+        self.fingerprints = ChunkStore(folder / f"fingerprints-{RECIPE}{levels_suffix(levels)}", np.uint8)
+        recipe = _recipe_name(backbone) + levels_suffix(levels)
         self.earlier_blocks = ChunkStore(folder / f"earlier-blocks-{recipe}", np.float16)
         self.last_block = ChunkStore(folder / f"last-block-{recipe}", np.float16)
         self._shelves = (self.fingerprints, self.earlier_blocks, self.last_block)
@@ -101,6 +102,11 @@ class FeatureCache:
         for shelf in self._shelves:
             if shelf.name in tensors:
                 shelf.add(digests, tensors[shelf.name])
+
+
+def levels_suffix(levels: Levels) -> str:
+    """For the name of whatever depends on pixels: the same file gives others under other levels."""
+    return f"-{key_of(repr(levels)).hex()[:8]}" if levels else ""
 
 
 def _recipe_name(backbone: Backbone) -> str:

@@ -1,10 +1,16 @@
 """Where tensors are computed, and in what precision."""
 
+import gc
 import os
+from collections.abc import Callable
+from typing import TypeVar
 
 import torch
 
+from core.errors import AuditError
 from core.support.distributed import local_rank
+
+Result = TypeVar("Result")
 
 
 def pick_device() -> torch.device:
@@ -36,3 +42,17 @@ def _onednn_may_use(*instruction_sets: str) -> bool:
     """ONEDNN_MAX_CPU_ISA makes oneDNN, which runs torch's kernels, behave as on an older processor."""
     limit = os.environ.get("ONEDNN_MAX_CPU_ISA", "DEFAULT").upper()
     return any(name in limit for name in ("DEFAULT", "ALL", "AVX10", *instruction_sets))
+
+
+def with_smaller_batches(work: Callable[[int], Result], size: int, least: int, refusal: AuditError) -> Result:
+    """`work(size)`, with the size halved for as long as the device runs out of memory."""
+    while size >= least:
+        try:
+            return work(size)
+        except RuntimeError as error:
+            if "out of memory" not in str(error):  # MPS has no exception type for it.
+                raise
+        size //= 2
+        gc.collect()
+        torch.cuda.empty_cache()
+    raise refusal

@@ -2,7 +2,8 @@
 
 import os
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +11,9 @@ import numpy as np
 
 from core.dataset.images.copies import FINGERPRINT_BYTES
 from core.dataset.images.decode import ImageProblem, load_image
+from core.dataset.images.files import levels_carried
+from core.dataset.images.levels import Levels
+from core.errors import AuditError
 from core.features.backbone import Backbone
 from core.features.cache import NO_DIGEST, FeatureCache
 from core.support.distributed import join_world, own_share, wait_for_all
@@ -40,14 +44,15 @@ def encode_images(
     paths: Sequence[Path | str], backbone: Backbone, cache_dir: Path, progress: Progress = silent
 ) -> Encoded:
     """Every image's features. Work is saved as it goes, and under torchrun it is shared out."""
-    files = [Path(path) for path in paths]
-    cache = open_cache(cache_dir, backbone)
+    files = as_files(paths)
+    cache = open_cache(cache_dir, backbone, levels_of(files))
     digests = cache.digests(files, progress)
     readable = {digest: file for digest, file in zip(digests, files, strict=True) if digest != NO_DIGEST}
 
     if join_world()[1] > 1:
         share = {digest: readable[digest] for digest in own_share(readable, int.from_bytes)}
-        _encode_missing(share, backbone, cache, progress)
+        with suppress(AuditError):  # The others must not wait for ever. It is met again just below.
+            _encode_missing(share, backbone, cache, progress)
         wait_for_all()
         cache.refresh()
     problems = _encode_missing(readable, backbone, cache, progress)
@@ -70,9 +75,23 @@ def encode_images(
     )
 
 
-def open_cache(cache_dir: Path, backbone: Backbone) -> FeatureCache:
-    """The cache in `cache_dir`, unless the environment names a folder that all workspaces share."""
-    return FeatureCache(Path(os.environ.get(SHARED_CACHE_VARIABLE) or cache_dir), backbone)
+def as_files(paths: Sequence[Path | str]) -> list[Path]:
+    """A data set's own paths are kept as they are, since they tell the decoder about their set."""
+    return [path if isinstance(path, Path) else Path(path) for path in paths]
+
+
+def levels_of(paths: Iterable[Path | str]) -> Levels:
+    """Black and white for one set's images of more than 8 bits."""
+    return next(map(levels_carried, paths), ())
+
+
+def open_cache(cache_dir: Path, backbone: Backbone, levels: Levels = ()) -> FeatureCache:
+    return FeatureCache(cache_folder(cache_dir), backbone, levels)
+
+
+def cache_folder(cache_dir: Path) -> Path:
+    """`cache_dir`, unless the environment names a folder that all workspaces share."""
+    return Path(os.environ.get(SHARED_CACHE_VARIABLE) or cache_dir)
 
 
 def _encode_missing(

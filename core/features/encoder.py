@@ -9,7 +9,7 @@ from torch import Tensor
 
 from core.errors import AuditError
 from core.features.backbone import Backbone
-from core.features.devices import fast_dtype, pick_device
+from core.features.devices import fast_dtype, pick_device, with_smaller_batches
 from core.features.int8_vit import int8_version
 from core.features.network import load_model, normalised, pooled_blocks
 
@@ -35,20 +35,17 @@ class FrozenEncoder:
 
     def __call__(self, pixels: Tensor) -> tuple[np.ndarray, np.ndarray]:
         """uint8 (images, 3, side, side) -> float16 (images, dim) of the earlier blocks and of the last."""
+
+        def in_batches(size: int) -> list[list[np.ndarray]]:
+            self.batch_size = size
+            return [self._encode(part) for part in pixels.split(size)]
+
+        refusal = AuditError(
+            "The GPU has no memory left for even one image. "
+            "Close what else is using it, or choose a smaller backbone."
+        )
         with self._turn, torch.inference_mode():
-            while True:
-                try:
-                    batches = [self._encode(part) for part in pixels.split(self.batch_size)]
-                    break
-                except RuntimeError as error:
-                    if "out of memory" not in str(error):  # MPS has no exception type for it.
-                        raise
-                    if self.batch_size == 1:
-                        raise AuditError(
-                            "The GPU has no memory left for even one image. "
-                            "Close what else is using it, or choose a smaller backbone."
-                        ) from error
-                    self.batch_size //= 2
+            batches = with_smaller_batches(in_batches, self.batch_size, 1, refusal)
         features, last_width = np.block(batches), batches[0][-1].shape[1]
         return features[:, :-last_width], features[:, -last_width:]
 

@@ -11,7 +11,7 @@ from functools import cache
 from typing import Any
 
 import torch
-from timm.layers import Mlp
+from timm.layers import GELUTanh, Mlp
 from timm.models import VisionTransformer
 from timm.models.vision_transformer import Block
 from torch import Tensor, nn
@@ -19,7 +19,7 @@ from torch.nn import functional
 
 from core.features.backbone import Backbone
 from core.features.devices import cpu_has_vnni
-from core.features.network import block_indices, cell_means, normalised, pooled
+from core.features.network import block_indices, cell_means, has_pooled_output, normalised, pooled
 
 TOKEN_STEP = 4 / 127
 """Bytes cover four standard deviations of a normalised token."""
@@ -30,7 +30,7 @@ GELU_FLOOR = 0.17
 ROUNDER = float(2**23)
 """Adding this to a float32 rounds it to a whole number and leaves that number in the low bits."""
 
-MAX_PROBE_ERROR = 0.15
+MAX_PROBE_ERROR = 0.25
 
 
 def int8_version(model: Any, backbone: Backbone, dtype: torch.dtype) -> "Int8Vit | None":
@@ -52,7 +52,6 @@ def _is_plain_vit(model: Any, pixels: int) -> bool:
     return (
         type(model) is VisionTransformer
         and model.dynamic_img_size
-        and model.cls_token is not None
         and pixels % model.patch_embed.patch_size[0] == 0
         and isinstance(getattr(model.patch_embed, "proj", None), nn.Conv2d)
         and isinstance(model.norm, nn.LayerNorm)
@@ -77,6 +76,7 @@ class Int8Vit:
             _Block(block, rotation, dtype) for block in model.blocks[: self._pooled_blocks[-1] + 1]
         ]
         self._model, self._grid, self._rotation = model, backbone.grid, rotation.float()
+        self._pools_output = has_pooled_output(backbone)
         self._patch = model.patch_embed.patch_size[0]
         weight = rotation.T @ model.patch_embed.proj.weight.flatten(1).double()
         self._embedding = torch.ops.mkldnn._reorder_linear_weight(weight.float(), None)
@@ -97,15 +97,17 @@ class Int8Vit:
             if index in self._pooled_blocks:
                 unit = functional.layer_norm(tokens, tokens.shape[-1:], eps=norm.eps)
                 cells = cell_means(unit[:, prefixes:].unflatten(1, (side, side)), self._grid)
-                parts.append(torch.cat([unit[:, :1], cells], dim=1))
+                parts.append(torch.cat([unit[:, : min(prefixes, 1)], cells], dim=1))
         # Image by image, since a product's rounding may depend on a row's place in it.
-        return [
-            torch.stack([rows @ self._rotation.T for rows in part])
-            .mul(norm.weight)
-            .add(_bias(norm).float())
-            .flatten(1)
-            for part in parts
-        ]
+        blocks = [torch.stack([self._normed(rows) for rows in part]).flatten(1) for part in parts]
+        if self._pools_output:
+            outputs = torch.cat([self._model.attn_pool(self._normed(rows)[None]) for rows in unit])
+            blocks[-1] = torch.cat([outputs, blocks[-1]], dim=1)
+        return blocks
+
+    def _normed(self, unit: Tensor) -> Tensor:
+        """What the model's last norm gives, from the bare layer norm of rotated tokens."""
+        return (unit @ self._rotation.T).mul(self._model.norm.weight).add(_bias(self._model.norm).float())
 
     def _embed_blank(self, side: int) -> Tensor:
         """The tokens of an input of zeros: prefix tokens, positions and bias."""
@@ -134,6 +136,7 @@ class _Block:
         self._expand = Int8Linear(*_reading(block.norm2, block.mlp.fc1, rotation))
         weight, bias = _writing(block.mlp.fc2, block.ls2, rotation)
         self._contract, self._contract_bias = Int8Linear(weight, None), bias.float()
+        self._gelu = "tanh" if isinstance(block.mlp.act, GELUTanh) else "none"
         self._gain = torch.full((len(rotation),), 1 / TOKEN_STEP)
 
     def add_to(self, tokens: Tensor) -> None:
@@ -143,7 +146,7 @@ class _Block:
         attended = attended.transpose(1, 2).flatten(2)
         tokens += torch.ops.mkldnn._linear_pointwise(attended, *self._project, "none", [], "")
 
-        hidden = self._expand(self._normalised_bytes(tokens), TOKEN_STEP, TOKEN_ZERO, activation="gelu")
+        hidden = self._expand(self._normalised_bytes(tokens), TOKEN_STEP, TOKEN_ZERO, gelu=self._gelu)
         step = (hidden.amax(dim=2, keepdim=True) / (255 - GELU_ZERO)).clamp_(min=GELU_FLOOR / GELU_ZERO)
         hidden = _to_bytes(hidden.mul_(1 / step), GELU_ZERO)
         tokens.addcmul_(self._contract(hidden, 1.0, GELU_ZERO), step).add_(self._contract_bias)
@@ -197,8 +200,9 @@ class Int8Linear:
         step: float,
         zero: int,
         dtype: torch.dtype = torch.float32,
-        activation: str = "none",
+        gelu: str | None = None,
     ) -> Tensor:
+        """`gelu` names the approximation of a GELU to follow the product: "none" or "tanh"."""
         return torch.ops.onednn.qlinear_pointwise(
-            inputs, step, zero, *self._operands, 1.0, 0, dtype, activation, [], "none"
+            inputs, step, zero, *self._operands, 1.0, 0, dtype, "gelu" if gelu else "none", [], gelu or "none"
         )

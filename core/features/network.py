@@ -8,26 +8,39 @@ from typing import Any
 import numpy as np
 import timm
 import torch
-from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from PIL import Image
 from timm.models import Eva, VisionTransformer
 from torch import Tensor, nn
 from torch.nn import functional
 
 from core.errors import AuditError
-from core.features.backbone import Backbone
+from core.features.backbone import SIGLIP, Backbone
+from core.features.siglip import load_tower
+from core.features.weights import SIGLIP_TOWER, fetch_file, fetch_part
+from core.support.progress import Progress, silent
 
-WEIGHTS_FILE = "model.safetensors"
 ANY_SIZE_MODULES = ("vision_transformer", "deit", "eva")
 """timm's families whose position embeddings can be stretched to any size of image."""
 
 
+def weights_file(backbone: Backbone, progress: Progress = silent) -> Path:
+    """The user's own file, or the published weights, which are downloaded on their first use."""
+    if backbone.weights:
+        if not Path(backbone.weights).is_file():
+            raise AuditError(f"The weights file {backbone.weights} does not exist.", "weights")
+        return Path(backbone.weights)
+    if backbone.name == SIGLIP:
+        return fetch_part(SIGLIP_TOWER, progress)
+    if repository := _pretrained_config(backbone.name).hf_hub_id:
+        return fetch_file(repository, progress)
+    raise AuditError(f"No weights are published for {backbone.name}, so it needs a local file.", "weights")
+
+
 def load_model(backbone: Backbone) -> nn.Module:
     """The pretrained model without its classifier: float32, on the CPU, in eval mode."""
-    config = _pretrained_config(backbone.name)
-    weights = backbone.weights or _downloaded_weights(backbone.name, config.hf_hub_id)
-    if not Path(weights).is_file():
-        raise AuditError(f"The weights file {weights} does not exist. Check the path given to --weights.")
+    if backbone.name != SIGLIP:
+        _pretrained_config(backbone.name)
+    weights = weights_file(backbone)
     model = _create(backbone.name, weights)
     # timm leaves whatever a file lacks at its random start, which a second load would not repeat.
     if backbone.weights and not all(
@@ -39,6 +52,8 @@ def load_model(backbone: Backbone) -> nn.Module:
 
 def _create(name: str, weights: Path) -> nn.Module:
     try:
+        if name == SIGLIP:
+            return load_tower(weights)
         return timm.create_model(
             name,
             pretrained=True,
@@ -52,8 +67,8 @@ def _create(name: str, weights: Path) -> nn.Module:
 
 def _wrong_weights(name: str, weights: Path, cause: str) -> AuditError:
     return AuditError(
-        f"{weights} could not be loaded as {name} ({cause}). "
-        "Give that model's own weights, or name the right model with --backbone."
+        f"{weights} could not be loaded as {name} ({cause}). It is damaged, or belongs to another model.",
+        "weights",
     )
 
 
@@ -63,25 +78,10 @@ def _pretrained_config(name: str) -> Any:
     except RuntimeError:  # A known architecture with an unknown tag.
         config = None
     if config is None:
-        raise AuditError(f"timm has no model named {name!r}. See timm.list_pretrained() for the names.")
-    return config
-
-
-def _downloaded_weights(name: str, repository: str | None) -> Path:
-    """The weights in the Hugging Face cache. Only a first use contacts the network."""
-    if not repository:
-        raise AuditError(f"No weights are published for {name}. Give a local file with --weights FILE.")
-    cached = try_to_load_from_cache(repository, WEIGHTS_FILE)
-    if isinstance(cached, str):
-        return Path(cached)
-    try:
-        return Path(hf_hub_download(repository, WEIGHTS_FILE))
-    except Exception as error:  # The hub client raises its HTTP library's errors as well as its own.
         raise AuditError(
-            f"The weights of {name} could not be downloaded. Check the connection, or fetch "
-            f"https://huggingface.co/{repository}/resolve/main/{WEIGHTS_FILE} on another machine "
-            "and give it with --weights FILE."
-        ) from error
+            f"timm has no model named {name!r}. See timm.list_pretrained() for the names.", "backbone"
+        )
+    return config
 
 
 def to_pixels(image: Image.Image, side: int) -> Tensor:
@@ -126,7 +126,14 @@ def pooled_blocks(model: Any, inputs: Tensor, backbone: Backbone) -> list[Tensor
         patches, prefix = stage if isinstance(stage, tuple) else (stage, None)
         cells = cell_means(patches.float().permute(0, 2, 3, 1), backbone.grid).flatten(1)
         parts.append(cells if prefix is None else torch.cat([prefix[:, 0].float(), cells], dim=1))
+    if has_pooled_output(backbone):
+        parts[-1] = torch.cat([model.attn_pool(patches.flatten(2).mT).float(), parts[-1]], dim=1)
     return parts
+
+
+def has_pooled_output(backbone: Backbone) -> bool:
+    """Whether the last block's features begin with the vector that was trained to match a caption."""
+    return backbone.name == SIGLIP and -1 in backbone.blocks
 
 
 def _at_accepted_size(model: Any, inputs: Tensor) -> Tensor:

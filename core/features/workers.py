@@ -14,13 +14,12 @@ import torch
 
 from core.dataset.images.copies import fingerprint
 from core.dataset.images.decode import ImageProblem, load_image
-from core.features.backbone import Backbone
+from core.features.backbone import Backbone, encoding_stage
 from core.features.cache import FeatureCache
 from core.features.encoder import FrozenEncoder
-from core.features.network import to_pixels
+from core.features.network import to_pixels, weights_file
 from core.support.progress import Progress
 
-STAGE = "Encoding images"
 SAVE_EVERY_SECONDS = 3
 DECODE_PIXELS = 224
 """No image is decoded smaller, so its fingerprint is the same at every effort."""
@@ -41,7 +40,9 @@ def fill_cache(
     files: dict[bytes, Path], backbone: Backbone, cache: FeatureCache, progress: Progress
 ) -> dict[bytes, str]:
     """Encode the files (by digest) into the cache, and return the problems of those that won't decode."""
-    progress(STAGE, 0, len(files))
+    weights_file(backbone, progress)
+    stage = encoding_stage(backbone)
+    progress(stage, 0, len(files))
     encoder = FrozenEncoder(backbone)
     items, size = list(files.items()), encoder.batch_size
     batches = [dict(items[start : start + size]) for start in range(0, len(items), size)]
@@ -49,22 +50,22 @@ def fill_cache(
     unsaved: list[EncodedBatch] = []
     saved_at = time.monotonic()
     try:
-        with closing(_on_every_core(partial(_encode_batch, encoder, backbone.pixels), batches)) as harvests:
-            for number, harvest in enumerate(harvests, 1):
-                problems.update(harvest.problems)
-                unsaved.append(harvest)
+        with closing(_on_every_core(partial(_encode_batch, encoder, backbone.pixels), batches)) as done:
+            for number, batch in enumerate(done, 1):
+                problems.update(batch.problems)
+                unsaved.append(batch)
                 if time.monotonic() - saved_at > SAVE_EVERY_SECONDS:
                     _save(unsaved, cache)
                     unsaved, saved_at = [], time.monotonic()
-                progress(STAGE, min(number * size, len(items)), len(items))
+                progress(stage, min(number * size, len(items)), len(items))
     finally:
         _save(unsaved, cache)
     return problems
 
 
-def _save(harvests: list[EncodedBatch], cache: FeatureCache) -> None:
-    if digests := [digest for harvest in harvests for digest in harvest.digests]:
-        arrays = zip(*(harvest.rows for harvest in harvests if harvest.digests), strict=True)
+def _save(done: list[EncodedBatch], cache: FeatureCache) -> None:
+    if digests := [digest for batch in done for digest in batch.digests]:
+        arrays = zip(*(batch.rows for batch in done if batch.digests), strict=True)
         cache.add(digests, [np.concatenate(parts) for parts in arrays])
 
 

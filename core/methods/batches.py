@@ -1,4 +1,4 @@
-"""Pairing and averaging the images of a batch, which lie along `axis`. Earlier axes, such as folds, stay apart."""
+"""Pairing and averaging the images of a batch, along `axis`. Earlier axes, such as folds, stay apart."""
 
 import torch
 from torch import Tensor

@@ -37,10 +37,18 @@ def join_world() -> tuple[int, int]:
 
 def wait_for_all() -> None:
     """Return once every process has come this far."""
-    if join_world()[1] > 1:
-        import torch
+    in_any_process(False)  # A barrier that needs no GPU.
 
-        torch.distributed.all_reduce(torch.zeros(1))  # A barrier that needs no GPU.
+
+def in_any_process(fact: bool) -> bool:
+    """Whether some process says so, once every one has come this far."""
+    if join_world()[1] == 1:
+        return fact
+    import torch
+
+    count = torch.tensor([float(fact)])
+    torch.distributed.all_reduce(count)
+    return bool(count)
 
 
 def from_first_process(number: int) -> int:

@@ -35,5 +35,14 @@ class Labels:
         values = np.asarray(ranks, dtype=float)
         return cls(values, np.zeros(len(values), bool), np.full(len(values), np.nan), n_ranks)
 
+    @property
+    def taught(self) -> NDArray[np.bool_]:
+        return np.ones(len(self), bool) if self.excluded is None else ~self.excluded
+
+    def take(self, rows: NDArray[np.integer]) -> "Labels":
+        return Labels(
+            self.ranks[rows], self.verified[rows], self.sigma[rows], self.n_ranks, ~self.taught[rows]
+        )
+
     def __len__(self) -> int:
         return len(self.ranks)

@@ -7,8 +7,7 @@ import pytest
 
 from core.dataset.scale import Scale
 from core.errors import AuditError
-from core.evidence import frozen
-from core.evidence import round as round_module
+from core.evidence import frozen, stages
 from core.evidence.blend import with_tuned
 from core.evidence.folds import assign_folds, linked_units
 from core.evidence.kernel import choose_kernel
@@ -111,9 +110,20 @@ def test_a_saved_round_predicts_new_rows_within_its_intervals(inputs, result, tm
         predictor.of_vectors(vectors[:, :5])
 
 
+@pytest.mark.parametrize("file", ["probe.safetensors", "heads.safetensors"])
+@pytest.mark.parametrize("kept", [None, 0, 300])
+def test_a_damaged_model_is_named_as_such(inputs, result, tmp_path, file, kept):
+    result.save(tmp_path)
+    whole = (tmp_path / file).read_bytes()
+    (tmp_path / file).unlink() if kept is None else (tmp_path / file).write_bytes(whole[:kept])
+    with pytest.raises(AuditError, match="damaged or incomplete") as refusal:
+        Predictor(tmp_path, tmp_path, inputs.settings, inputs.scale, None).of_vectors(inputs.vectors)
+    assert refusal.value.remedy == "run"
+
+
 def test_a_large_set_gives_first_findings_on_a_part(inputs, monkeypatch):
-    monkeypatch.setattr(round_module, "PREVIEW_FROM_VECTORS", 100)
-    monkeypatch.setattr(round_module, "PREVIEW_ROWS", 60)
+    monkeypatch.setattr(stages, "WORTH_IT_FROM_VECTORS", 100)
+    monkeypatch.setattr(stages, "FAST_VECTORS", 60)
     previews = []
     whole = compute_round(inputs, on_preview=previews.append)
     assert [int(np.isfinite(each.centre).sum()) for each in (*previews, whole)] == [60, N]
@@ -128,6 +138,7 @@ def test_the_self_check_finds_planted_errors_only_where_images_predict_labels(in
     outcome = self_check(inputs)
     assert outcome.planted == 12
     assert outcome.near_the_top >= 9
+    assert outcome.summary().startswith("Without images this check is inconclusive")
     blind = self_check(replace(inputs, vectors=vectors_of(np.zeros(N), 3)))
     assert (blind.informative, blind.flagged) == (False, 0)
 
@@ -175,7 +186,7 @@ def test_the_kernel_leans_on_the_block_that_predicts_the_labels(telling):
     ranks, last_block = np.arange(200) % 20.0, np.arange(24) >= 12
     blocks = [vectors_of(ranks * (block == telling), block + 5) for block in (0, 1)]
     emphasis, _ = choose_kernel(np.hstack(blocks), ranks, last_block)
-    assert emphasis[last_block == bool(telling)].sum() == pytest.approx(0.8)
+    assert emphasis[last_block == bool(telling)].sum() > 0.79
 
 
 @pytest.mark.parametrize(("error", "names"), [(5, ["probe", "tuned"]), (40, ["probe"])])

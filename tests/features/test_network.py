@@ -2,6 +2,7 @@ import platform
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from torch.nn import functional
@@ -10,11 +11,12 @@ import sample_data
 from core.dataset.images.decode import load_image
 from core.dataset.images.embeddings import vector_problems
 from core.errors import AuditError
-from core.features import int8_vit, network
+from core.features import int8_vit
 from core.features.backbone import Backbone
 from core.features.devices import cpu_has_vnni, fast_dtype
 from core.features.encoder import FrozenEncoder
-from core.features.network import cell_means, load_model, normalised, pooled, to_pixels
+from core.features.network import cell_means, load_model, normalised, pooled, pooled_blocks, to_pixels
+from core.settings import CLOSER_LOOK
 
 CPU = torch.device("cpu")
 x86_only = pytest.mark.skipif(platform.machine() != "x86_64", reason="the 8-bit kernels are for x86")
@@ -85,16 +87,20 @@ def test_the_batch_shrinks_until_it_fits_in_memory(tiny, monkeypatch):
         encoder(pixels)
 
 
-def test_weights_are_downloaded_only_when_absent(tiny, monkeypatch):
-    def offline(*arguments):
-        raise ConnectionError
-
-    monkeypatch.setattr(network, "hf_hub_download", offline)
-    monkeypatch.setattr(network, "try_to_load_from_cache", lambda *arguments: str(tiny.weights))
-    assert not load_model(Backbone(tiny.name)).training
-    monkeypatch.setattr(network, "try_to_load_from_cache", lambda *arguments: None)
-    with pytest.raises(AuditError, match=r"could not be downloaded.*--weights FILE"):
-        load_model(Backbone(tiny.name))
+@torch.no_grad()
+def test_siglip_sees_ripeness_and_its_int8_features_are_faithful():
+    """Tensors under the wrong names would load as well, but see nothing."""
+    model, truth = load_model(CLOSER_LOOK), pd.read_csv(sample_data.TRUTH).sort_values("day")
+    paths = [sample_data.FOLDER / path for path in [*truth["path"][:3], *truth["path"][-3:]]]
+    inputs = normalised(model, torch.stack([to_pixels(load_image(path), 160) for path in paths]))
+    blocks = pooled_blocks(model, inputs, CLOSER_LOOK)
+    outputs = blocks[-1][:, : model.embed_dim]
+    torch.testing.assert_close(outputs[:1], model(inputs[:1]), atol=1e-3, rtol=1e-3)
+    centred = functional.normalize(outputs - outputs.mean(0))
+    assert (centred[:3] @ centred[3:].T).max() < 0
+    if platform.machine() == "x86_64":
+        rough = int8_vit.int8_version(model, CLOSER_LOOK, torch.float32)(inputs)
+        assert functional.cosine_similarity(torch.cat(rough, 1), torch.cat(blocks, 1)).min() > 0.97
 
 
 def test_a_wrong_name_or_file_is_refused(tiny, tmp_path):

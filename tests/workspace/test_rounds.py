@@ -66,6 +66,16 @@ def test_first_findings_can_be_reviewed_while_the_first_round_goes_on(toy, monke
     assert Audit.open(toy.workspace).settings.seed == 4
 
 
+def test_settings_that_fail_are_not_kept(audit, monkeypatch):
+    def compute_round(inputs, *unused):
+        raise AuditError(f"No good with seed {inputs.settings.seed}.")
+
+    monkeypatch.setattr(pipeline, "compute_round", compute_round)
+    with pytest.raises(AuditError, match="seed 7"):
+        audit.run(settings=Settings(seed=7, preset="paper"))
+    assert Audit.open(audit.folder).settings == Settings()
+
+
 def test_a_damaged_round_is_named_and_the_next_one_mends_it(audit):
     audit.decide(Decision(0, "set", 3))
     shutil.rmtree(audit.rounds()[0].folder)

@@ -1,6 +1,5 @@
 """Fitting fine-tuning to the machine: how fast it goes here, and how large a batch fits."""
 
-import gc
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -11,6 +10,7 @@ import torch
 from torch import nn
 
 from core.errors import AuditError
+from core.features.devices import with_smaller_batches
 from core.training.finetune.tuned import Recipe
 from core.training.judging import ANCHORS
 from core.training.loop import Schedule, fetch, looking_size, outputs_of
@@ -53,9 +53,7 @@ def measure_pace(recipe: Recipe, pretrained: nn.Module, device: torch.device, ba
         return Pace(learning / size, looking / rows.size)
 
     settings = recipe.settings
-    return with_smaller_batches(
-        replace(settings, train=replace(settings.train, batch_size=batch_size)), measure
-    )
+    return fitting_memory(replace(settings, train=replace(settings.train, batch_size=batch_size)), measure)
 
 
 def blank_step(network: Network, pixels: np.ndarray) -> Callable[[], None]:
@@ -83,28 +81,16 @@ def seconds_per_call(work: Callable[[], object], device: torch.device, repeats: 
     return (time.perf_counter() - started) / repeats
 
 
-def with_smaller_batches(settings: TuneSettings, work: Callable[[TuneSettings], Result]) -> Result:
-    """Do the work, halving the batch for as long as the device runs out of memory."""
-    while True:
-        try:
-            return work(settings)
-        except RuntimeError as error:
-            if "out of memory" not in str(error):  # MPS has no exception type for it.
-                raise
-        size = settings.train.batch_size // 2
-        if size < 2:
-            raise AuditError(
-                "The GPU has too little free memory to fine-tune this backbone. "
-                "Close what else is using it, or use --effort standard."
-            )
-        settings = replace(settings, train=replace(settings.train, batch_size=size))
-        gc.collect()
-        torch.cuda.empty_cache()
+def fitting_memory(settings: TuneSettings, work: Callable[[TuneSettings], Result]) -> Result:
+    """Do the work with these settings, or with the largest batch that the device has room for."""
+    refusal = AuditError(
+        "The GPU has too little free memory to fine-tune this backbone. "
+        "Close what else is using it, or do without fine-tuning.",
+        "effort",
+        ["standard"],
+    )
 
+    def at(size: int) -> Result:
+        return work(replace(settings, train=replace(settings.train, batch_size=size)))
 
-def in_words(seconds: float) -> str:
-    if seconds < 60:
-        return "under a minute"
-    if seconds < 2 * 3600:
-        return f"about {round(seconds / 60)} minutes" if seconds >= 90 else "about a minute"
-    return f"about {round(seconds / 3600)} hours"
+    return with_smaller_batches(at, settings.train.batch_size, 2, refusal)

@@ -28,7 +28,7 @@ def decode_pixels(
 
     def decode(row: int) -> None:
         try:
-            pixels[row] = to_pixels(load_image(Path(paths[row]), side), side).numpy()
+            pixels[row] = to_pixels(load_image(paths[row], side), side).numpy()
         except ImageProblem as problem:
             raise AuditError(f"{paths[row]} can't be used: {problem.reason}. Run again.") from problem
 
@@ -46,7 +46,9 @@ def _room_for(shape: tuple[int, ...], scratch: Path) -> NDArray[np.uint8]:
     if shutil.disk_usage(scratch).free < 1.1 * size:
         raise AuditError(
             f"The decoded images need {size / 1e9:.0f} GB of free disk space in {scratch} while this runs. "
-            "Free some, or use --effort standard."
+            "Free some, or do without fine-tuning.",
+            "effort",
+            ["standard"],
         )
     with tempfile.TemporaryFile(dir=scratch) as file:
         return np.memmap(file, np.uint8, "w+", shape=shape)

@@ -15,11 +15,14 @@ from torch import nn
 
 from core.errors import AuditError
 from core.features.backbone import Backbone
+from core.features.cache import levels_suffix
 from core.features.devices import pick_device
+from core.features.encode import levels_of
 from core.features.network import load_model
 from core.support.distributed import own_share, wait_for_all
+from core.support.durations import duration
 from core.support.progress import Progress, silent
-from core.training.finetune.pace import in_words, measure_pace, with_smaller_batches
+from core.training.finetune.pace import fitting_memory, measure_pace
 from core.training.finetune.pixels import decode_pixels
 from core.training.finetune.tuned import FoldFile, Recipe, TunedModel, image_encoder, look_both_ways
 from core.training.judging import conclude, fold_outputs, join, judged_rows, training_masks
@@ -79,6 +82,7 @@ class FineTuning:
         self.identities = _identities(paths if keys is None else keys, groups)
         parts = (self.identities, folds, self.masks, labels.ranks, labels.verified, labels.sigma)
         digest = hashlib.sha256((self.recipe.lineage + self.recipe.settings.to_json()).encode())
+        digest.update(levels_suffix(levels_of(paths)).encode())
         for part in parts:
             digest.update(np.ascontiguousarray(part).tobytes())
         self.fingerprint = digest.hexdigest()
@@ -96,10 +100,10 @@ class FineTuning:
     def run(self, progress: Progress = silent) -> Trained[TunedModel]:
         if self.jobs:
             self.folder.mkdir(parents=True, exist_ok=True)
-            progress(f"Fine-tuning will take {in_words(self.seconds)}", 0, 1)
+            progress(f"Fine-tuning will take about {duration(self.seconds)}", 0, 1)
             pixels = decode_pixels(self.paths, self.recipe.settings.pixels, self.folder, progress)
             for job in self.jobs:
-                with_smaller_batches(job.settings, partial(self._tune, job, pixels, progress))
+                fitting_memory(job.settings, partial(self._tune, job, pixels, progress))
             progress(self._stage, 1000, 1000)
         wait_for_all()
         files = [FoldFile.at(self.folder, fold) for fold in range(len(self.rows))]
@@ -115,7 +119,7 @@ class FineTuning:
 
     @property
     def _stage(self) -> str:
-        return f"Fine-tuning ({in_words(self.seconds)})"
+        return f"Fine-tuning (about {duration(self.seconds)})"
 
     @cached_property
     def _pretrained(self) -> nn.Module:

@@ -97,9 +97,7 @@ class TunedModel:
     def predict(self, paths: Sequence[Path | str], progress: Progress = silent) -> Estimates:
         notes = FoldFile.at(self.folder, 0).notes
         if not notes:
-            raise AuditError(
-                f"{self.folder} holds no fine-tuned weights. Run a round with --effort thorough."
-            )
+            raise AuditError(f"{self.folder} holds no fine-tuned weights.", "effort", ["thorough"])
         settings, n_folds = TuneSettings.from_json(notes["settings"]), int(notes["folds"])
         recipe = Recipe(self.backbone, settings, int(notes["ranks"]))
         network = recipe.build(load_model(self.backbone), pick_device())

@@ -3,6 +3,7 @@
 import json
 import time
 import uuid
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -13,10 +14,13 @@ import numpy as np
 from core.dataset.scale import Scale
 from core.errors import AuditError
 from core.evidence.result import RoundResult
+from core.features.backbone import Backbone
 from core.settings import Settings
 from core.support.files import remove, written_whole
 from core.workspace.records import RoundInfo
 from core.workspace.store.database import Database
+
+_DAMAGED = (OSError, ValueError, TypeError, EOFError)
 
 
 @dataclass(frozen=True)
@@ -83,6 +87,13 @@ class Rounds:
         except AuditError:  # A damaged round must not stand in the way of the next.
             return np.zeros(n_rows, "S1")
 
+    def last_backbones(self) -> tuple[Backbone, ...] | None:
+        """Those of the latest round, if there is one and it can be read."""
+        latest = self.latest()
+        with suppress(*_DAMAGED):
+            return RoundResult.load(latest.folder).backbones if latest else None
+        return None
+
     def sweep(self) -> None:
         """Delete folders that never became a round, and provisional findings that have been replaced."""
         listed = {each.folder for each in self.all()}
@@ -108,10 +119,11 @@ class Rounds:
         """A round's result for today's rows and scale, which may have grown since."""
         try:
             result = RoundResult.load(stored.folder)
-        except (OSError, ValueError, TypeError, EOFError) as error:
+        except _DAMAGED as error:
             raise AuditError(
                 f"Round {stored.number} can't be read from {stored.folder}: {error}. "
-                "Your decisions are safe. Run the next round to get findings again."
+                "Your decisions are safe.",
+                remedy="run",
             ) from error
         if n_rows != len(result.centre):
             rows = np.arange(n_rows)
@@ -130,7 +142,7 @@ def _on_scale(result: RoundResult, then: Scale, now: Scale) -> RoundResult:
         if word in codes_now
     ]
     if len(pairs) < 2:
-        raise AuditError("The labels are on another scale now. Run the next round to get findings for it.")
+        raise AuditError("The labels are on another scale now, which has no findings yet.", remedy="run")
     old_codes, new_codes = zip(*pairs, strict=True)
 
     def moved(values: np.ndarray) -> np.ndarray:

@@ -1,0 +1,1 @@
+"""What would mislead a round: unusual images, altered copies, and sources that memorised the labels."""
