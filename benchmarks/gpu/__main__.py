@@ -3,7 +3,7 @@
     python -m benchmarks.gpu DATA
 
 DATA is the folder of the audit benchmark. The model is trained on one case's given labels and tested against
-its reference column.
+its reference column. The figures go to benchmarks/results/gpu.md.
 """
 
 import argparse
@@ -21,6 +21,7 @@ import torch
 from sklearn.linear_model import RidgeCV
 
 from benchmarks.gpu.throughput import speed_rows
+from benchmarks.recording import record
 from core.dataset.scale import Scale
 from core.features.backbone import Backbone
 from core.features.devices import pick_device
@@ -97,10 +98,14 @@ def main() -> None:
         )
     if "model" in options.parts:
         sections.append(model_rows(paths, table, backbone))
-    print("| Figure | Measured |\n| --- | --- |")
+    lines = ["| Figure | Measured |", "| --- | --- |"]
     for section in sections:
         for figure, measured in section:
-            print(f"| {figure} | {measured} |", flush=True)
+            lines.append(f"| {figure} | {measured} |")
+            print(lines[-1], flush=True)
+    if {"speed", "model"} <= set(options.parts):
+        command, card = "python -m benchmarks.gpu DATA", torch.cuda.get_device_name(device)
+        record("gpu", "Fine-tuning on a GPU", command, "\n".join(lines), card)
     if "audit" in options.parts:
         audit = ["benchmarks.audit", str(options.data.resolve()), "--effort", "thorough"]
         subprocess.run([sys.executable, "-m", *audit], cwd=ROOT, check=True)

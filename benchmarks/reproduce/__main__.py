@@ -4,7 +4,7 @@
 
 Each folder of DATA with a `clean.csv` (path, label and perhaps group) is one image set. Training and
 validation labels are damaged and test labels are clean. The feature noise and the epoch are chosen on the
-damaged validation labels, alike for every method.
+damaged validation labels, alike for every method. A whole run writes benchmarks/results/reproduction.md.
 """
 
 import argparse
@@ -18,6 +18,7 @@ import pandas as pd
 from tqdm import tqdm
 
 from benchmarks.common import DEFAULT_CACHE, markdown
+from benchmarks.recording import record
 from benchmarks.reproduce.data import DAMAGES, ImageSet
 from benchmarks.reproduce.runs import Trial, fine_tuned, on_features
 from core.features.backbone import DEFAULT_MODEL, Backbone
@@ -40,7 +41,7 @@ def tables(results: pd.DataFrame) -> Iterator[str]:
                 for when in ("before", "after")
             )
             table.loc["Label MAE, before → after SOL"] = before + " → " + after
-        yield f"\n### {name}, {str(protocol).upper()}'s protocol: MAE / {second}\n"
+        yield f"\n## {name}, {str(protocol).upper()}'s protocol: MAE / {second}\n"
         yield f"MAE varies by {by_cell['MAE'].std().median():.3f} between seeds (median deviation).\n"
         yield markdown(table, "Method")
 
@@ -92,7 +93,10 @@ def main() -> None:
             rows += part
             if options.csv:
                 pd.DataFrame(rows).to_csv(options.csv, index=False)
-    print("\n".join(tables(pd.DataFrame(rows))))
+    body = "\n".join([f"Means of {options.seeds} seeds.", *tables(pd.DataFrame(rows))])
+    print(body)
+    if not (options.sets or options.noise or options.fine_tune):
+        record("reproduction", "SOL's and CASSOR's protocols", "python -m benchmarks.reproduce DATA", body)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Time the product and print the table of docs/speed.md.
+"""Time the product and write a table for each section to benchmarks/results/speed/.
 
     python -m benchmarks.speed DATA [--only SECTION ...]
 
@@ -7,7 +7,6 @@ DATA holds `utkface/gross.csv` and its images. Run it on a quiet machine, from t
 
 import argparse
 import os
-import platform
 import sys
 import tempfile
 import time
@@ -15,8 +14,7 @@ import traceback
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-import torch
-
+from benchmarks.recording import record
 from benchmarks.speed import browser, images, maps, rounds
 from benchmarks.speed.bench import Bench, Row
 from core.features.encode import SHARED_CACHE_VARIABLE
@@ -46,8 +44,6 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=500_000, help="of embeddings; the map takes a tenth")
     options = parser.parse_args()
 
-    print(f"{platform.machine()}, {torch.get_num_threads()} threads, torch {torch.__version__}\n")
-    print("| What | Measured | Target | Met |\n| --- | --- | --- | --- |")
     failed = []
     with tempfile.TemporaryDirectory(prefix="speed-") as scratch:
         os.environ.pop(SHARED_CACHE_VARIABLE, None)
@@ -58,8 +54,12 @@ def main() -> None:
         for name in options.only:
             start = time.perf_counter()
             try:
+                lines = ["| What | Measured |", "| --- | --- |"]
                 for row in SECTIONS[name](bench):
                     print(row, flush=True)
+                    lines.append(str(row))
+                command = f"python -m benchmarks.speed DATA --only {name}"
+                record(f"speed/{name}", f"Speed: {name}", command, "\n".join(lines))
             except Exception:  # The other sections' minutes should not be lost.
                 traceback.print_exc()
                 failed.append(name)

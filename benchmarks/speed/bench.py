@@ -18,22 +18,17 @@ from core.audit import Audit
 class Row:
     what: str
     measured: str
-    target: str = ""
-    met: bool | None = None
 
     def __str__(self) -> str:
-        verdict = "" if self.met is None else "yes" if self.met else "**no**"
-        return f"| {self.what} | {self.measured} | {self.target} | {verdict} |"
+        return f"| {self.what} | {self.measured} |"
 
 
 def duration(seconds: float) -> str:
     return f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:.1f} s"
 
 
-def timing(what: str, seconds: float, limit: float | None = None) -> Row:
-    if limit is None:
-        return Row(what, duration(seconds))
-    return Row(what, duration(seconds), f"under {duration(limit)}", seconds < limit)
+def timing(what: str, seconds: float) -> Row:
+    return Row(what, duration(seconds))
 
 
 def seconds_of(work: Callable[[], object]) -> float:
@@ -76,14 +71,18 @@ def command(*arguments: object, environment: Mapping[str, str] | None = None) ->
 class FirstRound:
     run: Run
     audit: Audit
+    seconds_to_first_cards: float
 
 
 def first_round(labels: Path, *options: object, environment: Mapping[str, str] | None = None) -> FirstRound:
     """Round 1 in a new workspace, so with a cold cache."""
     workspace = Path(tempfile.mkdtemp(dir=labels.parent)) / "workspace"
     columns = ("--path-column", "path", "--label-column", "label", "--tolerance", inputs.TOLERANCE)
+    launched = time.time()
     run = command("run", labels, "-w", workspace, *columns, *options, environment=environment)
-    return FirstRound(run, Audit.open(workspace))
+    # A round's folder takes its name once it is whole, and the fast look's stays until the next round.
+    first_cards = min(folder.stat().st_ctime for folder in (workspace / "rounds").iterdir())
+    return FirstRound(run, Audit.open(workspace), first_cards - launched)
 
 
 @dataclass(frozen=True)

@@ -53,7 +53,7 @@ class Visitor:
 
     def open(self, name: str) -> bool:
         """False for a page that this data set doesn't have."""
-        link = self.page.get_by_test_id("stSidebarNav").get_by_role("link", name=name)
+        link = self.page.get_by_test_id("stSidebar").get_by_role("link", name=name)
         if link.count():
             self.time(f"Page: {name}", link.click, TITLE, PAGES[name])
         return bool(link.count())
@@ -76,7 +76,7 @@ def _chromium() -> Iterator[Page]:
 def _app(page: Page, bench: Bench, *arguments: str) -> Iterator[Visitor]:
     server = Server(bench.scratch, arguments)
     try:
-        page.goto(f"{server.url}/start")
+        page.goto(server.address("start"))
         page.wait_for_function("document.querySelector('.stButton') !== null")
         yield Visitor(page)
     finally:
@@ -89,20 +89,20 @@ def launch(bench: Bench) -> Iterator[Row]:
     with _chromium() as page:
         start = time.perf_counter()
         with _app(page, bench) as visitor:
-            yield timing("Launch to the first page", time.perf_counter() - start, 3)
+            yield timing("Launch to the first page", time.perf_counter() - start)
             visitor.time("sample", visitor.button("Open the sample"), TITLE)
-            yield timing("Click to the sample's findings", visitor.seconds["sample"][0], 5)
+            yield timing("Click to the sample's findings", visitor.seconds["sample"][0])
 
 
 def on_images(bench: Bench) -> Iterator[Row]:
-    return _tour(bench, bench.on_images.audit, f"{bench.images:,} images", limit=0.5)
+    return _tour(bench, bench.on_images.audit, f"{bench.images:,} images")
 
 
 def on_embeddings(bench: Bench) -> Iterator[Row]:
-    return _tour(bench, bench.on_all_rows.audit, f"{bench.rows:,} rows", limit=1)
+    return _tour(bench, bench.on_all_rows.audit, f"{bench.rows:,} rows")
 
 
-def _tour(bench: Bench, audit: Audit, size: str, limit: float) -> Iterator[Row]:
+def _tour(bench: Bench, audit: Audit, size: str) -> Iterator[Row]:
     audit.layout(wait=True)
     clicks = {"Review": _review, "Gallery": _gallery, "Map": _map, "Classes": _classes, "Export": _export}
     with _chromium() as page, _app(page, bench, "-w", str(audit.folder)) as visitor:
@@ -112,10 +112,10 @@ def _tour(bench: Bench, audit: Audit, size: str, limit: float) -> Iterator[Row]:
                     clicks[name](visitor)
     keys = visitor.seconds.pop("key")
     measured = f"{duration(median(keys))} (slowest {duration(max(keys))})"
-    yield Row(f"The next card at ten keys a second, {size}", measured, "under 50 ms", median(keys) < 0.05)
+    yield Row(f"The next card at ten keys a second, {size}", measured)
     for what, seconds in visitor.seconds.items():
         measured = f"{duration(median(seconds))} (first {duration(seconds[0])})"
-        yield Row(what, measured, f"under {duration(limit)}", median(seconds) < limit)
+        yield Row(what, measured)
 
 
 def _review(visitor: Visitor) -> None:

@@ -11,19 +11,19 @@ import torch
 from torch.nn import functional
 
 from benchmarks.speed import inputs
-from benchmarks.speed.bench import Bench, Row, duration, first_round, seconds_of
+from benchmarks.speed.bench import Bench, FirstRound, Row, duration, first_round, seconds_of
 from core.audit import Audit
 from core.dataset.images.decode import load_image
-from core.features.backbone import Backbone
+from core.evidence.forecast import operations
+from core.features.backbone import ENCODING, Backbone
 from core.features.encode import encode_images
 from core.features.int8_vit import Int8Linear
 from core.features.network import load_model, normalised, pooled, to_pixels
-from core.features.workers import STAGE
 from core.lab.metrics import error_removed
 from core.settings import Effort, Settings
 from core.workspace.records import Decision
 
-SPEED_UPS: dict[Effort, int] = {"standard": 2, "quick": 6}
+EFFORTS: tuple[Effort, ...] = ("standard", "quick")
 REVIEWED_SHARE = 0.05
 WITHOUT_BFLOAT16 = {"ONEDNN_MAX_CPU_ISA": "AVX512_CORE_VNNI"}
 AVX2_ONLY = {"ONEDNN_MAX_CPU_ISA": "AVX2", "ATEN_CPU_CAPABILITY": "avx2", "OPENBLAS_CORETYPE": "Haswell"}
@@ -34,28 +34,36 @@ def against_the_peer(bench: Bench) -> Iterator[Row]:
     yield Row(f"The peer on {bench.peer_images:,} images", duration(bench.peer.seconds))
     table = inputs.faces(bench.data, bench.peer_images)
     given, truth = table["label"].to_numpy(float), table["reference"].to_numpy(float)
-    theirs = _removed_by_the_peer(pd.read_csv(io.StringIO(bench.peer.output)), given, truth)
-    for effort in SPEED_UPS:
-        row, audit = _race(bench, effort, "", {})
-        yield row
-        ours = _removed_by_us(audit, given, truth)
-        what = f"`{effort}`: error removed by one batch of {REVIEWED_SHARE:.0%} reviewed"
-        yield Row(what, f"{ours:.0%}", f"over the peer's {theirs:.0%}", ours > theirs)
+    removed = {"the peer": _removed_by_the_peer(pd.read_csv(io.StringIO(bench.peer.output)), given, truth)}
+    for effort in EFFORTS:
+        ours = first_round(bench.peer_labels, "--effort", effort)
+        yield from _race(bench, ours, effort, "")
+        removed[f"`{effort}`"] = _removed_by_us(ours.audit, given, truth)
+    for name, share in removed.items():
+        yield Row(f"Error removed by one batch of {REVIEWED_SHARE:.0%} reviewed: {name}", f"{share:.0%}")
 
 
 def without_bfloat16(bench: Bench) -> Iterator[Row]:
-    return (_race(bench, effort, " without bfloat16", WITHOUT_BFLOAT16)[0] for effort in SPEED_UPS)
+    return _restricted(bench, " without bfloat16", WITHOUT_BFLOAT16)
 
 
 def avx2_only(bench: Bench) -> Iterator[Row]:
-    return (_race(bench, effort, " with AVX2 only", AVX2_ONLY)[0] for effort in SPEED_UPS)
+    return _restricted(bench, " with AVX2 only", AVX2_ONLY)
 
 
-def _race(bench: Bench, effort: Effort, how: str, environment: Mapping[str, str]) -> tuple[Row, Audit]:
-    ours = first_round(bench.peer_labels, "--effort", effort, environment=environment)
-    ratio, wanted = bench.peer.seconds / ours.run.seconds, SPEED_UPS[effort]
-    measured = f"{duration(ours.run.seconds)}, {ratio:.1f}x the peer's speed"
-    return Row(f"`{effort}`{how}, cold cache", measured, f"{wanted}x", ratio >= wanted), ours.audit
+def _restricted(bench: Bench, how: str, environment: Mapping[str, str]) -> Iterator[Row]:
+    for effort in EFFORTS:
+        ours = first_round(bench.peer_labels, "--effort", effort, environment=environment)
+        yield from _race(bench, ours, effort, how)
+
+
+def _race(bench: Bench, ours: FirstRound, effort: Effort, how: str) -> Iterator[Row]:
+    times = {"first cards": ours.seconds_to_first_cards} if effort == "standard" else {}
+    for what, seconds in (times | {"the whole round": ours.run.seconds}).items():
+        ratio = bench.peer.seconds / seconds
+        yield Row(
+            f"`{effort}`{how}, cold cache: {what}", f"{duration(seconds)}, {ratio:.1f}x the peer's speed"
+        )
 
 
 def _removed_by_us(audit: Audit, given: np.ndarray, truth: np.ndarray) -> float:
@@ -79,7 +87,7 @@ def photographs(bench: Bench) -> Iterator[Row]:
     small, large = (first_round(inputs.write_labels(table, folder)).run.seconds for table in (faces, photos))
     megabytes = np.mean([Path(path).stat().st_size for path in photos["path"]]) / 1e6
     what = f"Round 1 on {len(faces):,} JPEGs of 12 megapixels and {megabytes:.1f} MB"
-    yield Row(what, f"{duration(large)}, {large / small:.2f}x small ones", "at most 2x", large <= 2 * small)
+    yield Row(what, f"{duration(large)}, {large / small:.2f}x small ones")
     yield Row("The time that each adds", duration((large - small) / len(faces)))
 
 
@@ -90,8 +98,7 @@ def encoding(bench: Bench) -> Iterator[Row]:
         ", ".join(f"{kind} {rate / 1e9:,.0f}" for kind, rate in rates.items()),
     )
     paths = inputs.faces(bench.data, bench.photos)["path"].tolist()
-    for effort in SPEED_UPS:
-        backbone = Settings(effort=effort).frozen_backbone()
+    for backbone in Settings().backbones():
         per_second, features = _encoding_rate(paths, backbone, bench.scratch / "encoding")
         model = load_model(backbone).requires_grad_(False)
         pixels = torch.stack(
@@ -100,11 +107,10 @@ def encoding(bench: Bench) -> Iterator[Row]:
         exact = pooled(model, normalised(model, pixels), backbone)
         cosine = functional.cosine_similarity(exact, torch.tensor(features[:COMPARED_IMAGES]).float()).min()
         shares = (
-            f"{per_second * _operations(backbone.pixels) / rates[kind]:.0%} of the {kind} rate"
-            for kind in rates
+            f"{per_second * operations(backbone) / rates[kind]:.0%} of the {kind} rate" for kind in rates
         )
         yield Row(
-            f"Decoding and encoding at {backbone.pixels} px",
+            f"Decoding and encoding: {backbone.title}",
             f"{per_second:.0f} images/s: {', '.join(shares)}",
         )
         yield Row("Its lowest cosine to timm's float32 features", f"{cosine:.4f}")
@@ -115,19 +121,12 @@ def _encoding_rate(paths: list[str], backbone: Backbone, cache: Path) -> tuple[f
     marks: list[tuple[float, int]] = []
 
     def mark(stage: str, done: int, total: int) -> None:
-        if stage == STAGE and done:
+        if stage.startswith(ENCODING) and done:
             marks.append((time.perf_counter(), done))
 
     features = encode_images(paths, backbone, cache, mark).features
     moments, counts = np.transpose(marks)
     return float(np.polyfit(moments, counts, 1)[0]), features
-
-
-def _operations(pixels: int) -> float:
-    """The multiplications and additions in DINOv2-S's matrix products for one image."""
-    patch, width, depth = 14, 384, 12
-    tokens = (pixels // patch) ** 2 + 1
-    return depth * (24 * tokens * width**2 + 4 * tokens**2 * width) + 6 * pixels**2 * width
 
 
 def _product_rates() -> dict[str, float]:

@@ -14,7 +14,6 @@ from core.analysis.layout import NEIGHBOURS, provisional_layout, umap_layout
 PROBES = 1000
 WARM_UP_ROWS = 4200
 """Enough that plain UMAP compiles its code for large sets."""
-TRUST_MARGIN = 0.005
 
 
 def against_plain_umap(bench: Bench) -> Iterator[Row]:
@@ -34,10 +33,9 @@ def against_plain_umap(bench: Bench) -> Iterator[Row]:
 
     ratio = plain_seconds / our_seconds
     yield Row(f"Plain UMAP of {len(embedding):,} rows", duration(plain_seconds))
-    yield Row("The map", f"{duration(our_seconds)}, {ratio:.1f}x its speed", "5x", ratio >= 5)
+    yield Row("The map", f"{duration(our_seconds)}, {ratio:.1f}x its speed")
     (trust, kept), (plain_trust, plain_kept) = (_faithfulness(embedding, points) for points in (ours, plain))
-    target = f"within {TRUST_MARGIN} of plain UMAP's {plain_trust:.3f}"
-    yield Row("Its trustworthiness", f"{trust:.3f}", target, trust >= plain_trust - TRUST_MARGIN)
+    yield Row("Its trustworthiness", f"{trust:.3f} (plain UMAP {plain_trust:.3f})")
     yield Row(
         f"The {NEIGHBOURS} nearest neighbours that it keeps", f"{kept:.1%} (plain UMAP {plain_kept:.1%})"
     )

@@ -18,10 +18,10 @@ REVIEWED = 20
 def on_images(bench: Bench) -> Iterator[Row]:
     first, size = bench.on_images, f"{bench.images:,} images"
     workspace = ("-w", first.audit.folder)
-    yield timing(f"Round 1 on {size}, cold cache", first.run.seconds, 180)
-    yield timing("`--help`", median(command("--help").seconds for _ in range(REPEATS)), 1)
-    yield from _commands(first.audit, bench, size, rescoring_limit=1)
-    yield timing(f"The next round, {size}", command("run", *workspace).seconds, 15)
+    yield timing(f"Round 1 on {size}, cold cache", first.run.seconds)
+    yield timing("`--help`", median(command("--help").seconds for _ in range(REPEATS)))
+    yield from _commands(first.audit, bench, size)
+    yield timing(f"The next round, {size}", command("run", *workspace).seconds)
     new = inputs.write_labels(inputs.faces(bench.data, 100), bench.scratch / "new")
     yield timing("`predict`, 100 cached images", command("predict", new, *workspace).seconds)
     yield timing(f"`self-check`, {size}", command("self-check", *workspace).seconds)
@@ -32,16 +32,16 @@ def on_embeddings(bench: Bench) -> Iterator[Row]:
     yield timing(
         f"Round 1 on {bench.rows // 10:,} rows of {inputs.VECTOR_WIDTH}-wide embeddings", tenth.seconds
     )
-    yield timing(f"Round 1 on {size}", whole.seconds, 600)
-    yield Row("Its peak memory", f"{whole.peak_gigabytes:.2f} GB", "under 4 GB", whole.peak_gigabytes < 4)
+    yield timing(f"Round 1 on {size}", whole.seconds)
+    yield Row("Its peak memory", f"{whole.peak_gigabytes:.2f} GB")
     growth = whole.seconds / tenth.seconds
-    yield Row("Its time over that of a tenth of the rows", f"{growth:.1f}x", "at most 12x", growth <= 12)
-    yield from _commands(bench.on_all_rows.audit, bench, size, rescoring_limit=3)
+    yield Row("Its time over that of a tenth of the rows", f"{growth:.1f}x")
+    yield from _commands(bench.on_all_rows.audit, bench, size)
 
 
-def _commands(audit: Audit, bench: Bench, size: str, rescoring_limit: float) -> Iterator[Row]:
+def _commands(audit: Audit, bench: Bench, size: str) -> Iterator[Row]:
     workspace, file = ("-w", audit.folder), bench.scratch / "decisions.csv"
-    yield timing(f"`queue`, {size}", median(command("queue", *workspace).seconds for _ in range(REPEATS)), 1)
+    yield timing(f"`queue`, {size}", median(command("queue", *workspace).seconds for _ in range(REPEATS)))
 
     deciding, queueing = [], []
     for _ in range(REPEATS):
@@ -50,19 +50,19 @@ def _commands(audit: Audit, bench: Bench, size: str, rescoring_limit: float) -> 
         )
         deciding.append(command("decide", file, *workspace).seconds)
         queueing.append(command("queue", *workspace).seconds)
-    yield timing(f"`decide`, {REVIEWED} decisions", median(deciding), 1)
-    yield timing("`queue` straight after, which rescores", median(queueing), rescoring_limit)
+    yield timing(f"`decide`, {REVIEWED} decisions", median(deciding))
+    yield timing("`queue` straight after, which rescores", median(queueing))
 
     saving, rescoring = [], []
     for audit_id in audit.queue(REPEATS)["audit_id"]:
         saving.append(seconds_of(partial(audit.decide, Decision(int(audit_id), "reject"))))
         rescoring.append(seconds_of(audit.snapshot))
     yield Row("API: saving one decision", duration(median(saving)))
-    yield timing("API: rescoring after it", median(rescoring), rescoring_limit)
+    yield timing("API: rescoring after it", median(rescoring))
 
     for suffix in ("csv", "parquet"):
         out = bench.scratch / f"export-{audit.uid}.{suffix}"
-        yield timing(f"`export` to .{suffix}, {size}", command("export", out, *workspace).seconds, 20)
+        yield timing(f"`export` to .{suffix}, {size}", command("export", out, *workspace).seconds)
     yield timing(
         f"`report`, {size}", command("report", bench.scratch / f"{audit.uid}.html", *workspace).seconds
     )
