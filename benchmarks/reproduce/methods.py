@@ -10,9 +10,9 @@ from dlordinal.losses import SORDLoss
 from torch import Tensor, nn
 from torch.nn import functional
 
+from core.methods.batches import weighted_mean
 from core.methods.cassor import select_small_loss
 from core.training.objectives import Batch, Objective
-from core.methods.batches import weighted_mean
 from core.training.settings import CassorSettings, SolSettings, TrainSettings
 
 
