@@ -1,4 +1,4 @@
-"""Run the audit protocol for Ordinal Audit and for cleanlab, and print the tables of docs/benchmarks.md.
+"""Run the audit protocol, and write its tables under benchmarks/results.
 
 python -m benchmarks.audit DATA [--stress] [--effort thorough] [--only gross]
 """
@@ -8,8 +8,9 @@ import json
 import os
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,101 +18,125 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.audit import tables
-from benchmarks.audit.cases import Case, fresh_cases, published_cases, small
+from benchmarks.audit.cases import Case, fresh_cases, other_reviewers, published_cases, small
 from benchmarks.audit.product import CommandLine, Rescoring
-from benchmarks.audit.protocol import Reviewer, first_round, review
-from benchmarks.common import DEFAULT_CACHE
-from core.evidence.blend import blend
+from benchmarks.audit.protocol import Habit, first_round, review
+from benchmarks.common import DEFAULT_CACHE, write_results
 from core.features.encode import SHARED_CACHE_VARIABLE
+from core.findings.inputs import Evidence
+from core.lab.metrics import error_removed
 
 STRESS_SEED = 2027
-LOTTERIES = 5
+LOTTERIES = 3
+HABITS: tuple[Habit, ...] = ("person", "oracle")
+Figures = dict[str, float]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("data", type=Path, help="the folder that holds utkface, mebeauty and knee_kl")
-    parser.add_argument("--cache", type=Path, default=DEFAULT_CACHE)
-    parser.add_argument("--effort", choices=("quick", "standard", "thorough"))
-    parser.add_argument("--only", default="", help="run the cases whose name contains this")
-    parser.add_argument("--no-buttons", action="store_true", help="skip the reviewer who uses the buttons")
+    parser.add_argument("data", type=Path, help="the folder that holds the image sets")
     parser.add_argument(
-        "--stress", action="store_true", help="fresh noise, small sets and a fallible reviewer"
+        "--cache", type=Path, default=DEFAULT_CACHE, help="keeps features and cleanlab's figures"
     )
+    parser.add_argument("--keep", type=Path, help="keeps the product's runs, to resume or share out the work")
+    parser.add_argument("--effort", choices=("quick", "standard", "thorough"))
+    parser.add_argument(
+        "--only", default="", help="print the cases whose name contains this, and write nothing"
+    )
+    parser.add_argument("--stress", action="store_true", help="other reviewers, small sets and fresh noise")
     options = parser.parse_args()
     cases = [case for case in published_cases(options.data) if options.only in case.name]
     with tempfile.TemporaryDirectory() as scratch:
         os.environ |= {SHARED_CACHE_VARIABLE: str(options.cache), "ORDINAL_AUDIT_HOME": scratch}
-        run = stress if options.stress else compare
-        print(*run(cases, Path(scratch), options), sep="\n\n")
+        options.keep = options.keep or Path(scratch)
+        sections = list((stress if options.stress else compare)(cases, options))
+    print(*sections, sep="\n\n")
+    if not options.only and not options.effort:
+        write_results("audit-stress" if options.stress else "audit", sections)
 
 
-def compare(cases: list[Case], scratch: Path, options: argparse.Namespace) -> Iterator[str]:
-    ours: dict[str, dict[str, float]] = {}
-    by_source: list[dict[str, Any]] = []
-    for case in cases:
-        tool = CommandLine.start(case, scratch / case.name, options.effort)
-        figures = ours[case.name] = first_round(case, tool)
-        if case.kind != "clean":
-            by_source += _by_source(case, tool)
-            if not options.no_buttons:
-                pressed = review(case, tool.copy("buttons"), "buttons")
-                figures |= {f"buttons {name}": figure for name, figure in pressed.items()}
-            figures |= review(case, tool)
-        print(case.name, {name: round(float(figure), 3) for name, figure in figures.items()}, file=sys.stderr)
-    peer = {case.name: _peer(case, options.cache) for case in cases}
-    yield from tables.main_tables(pd.DataFrame(ours).T, pd.DataFrame(peer).T)
-    yield tables.source_table(pd.DataFrame(by_source))
+def compare(cases: list[Case], options: argparse.Namespace) -> Iterator[str]:
+    ours = {
+        case.name: _kept(options.keep / f"{case.name}.json", partial(_ours, case, options)) for case in cases
+    }
+    peers = {
+        backbone: pd.DataFrame({case.name: _peer(case, backbone, options.cache) for case in cases}).T
+        for backbone in tables.PEER_BACKBONES
+    }
+    yield from tables.main_tables(pd.DataFrame(ours).T, peers)
 
 
-def stress(cases: list[Case], scratch: Path, options: argparse.Namespace) -> Iterator[str]:
+def _ours(case: Case, options: argparse.Namespace) -> Figures:
+    tool = _started(case, options)
+    figures = first_round(case, tool)
+    for habit in ("person",) if case.kind == "clean" else HABITS:
+        figures |= {f"{habit} {name}": each for name, each in review(case, tool.copy(habit), habit).items()}
+    return figures
+
+
+def _peer(case: Case, backbone: str, cache: Path) -> Figures:
+    def measure() -> Figures:
+        from benchmarks.audit.cleanlab_variants import cleanlab_best, pooled_features
+
+        habits = HABITS if backbone == tables.PEER_BACKBONES[0] else ("oracle",)
+        return cleanlab_best(case, pooled_features(case, backbone, cache), habits)
+
+    return _kept(cache / "cleanlab" / f"{backbone} {case.name}.json", measure)
+
+
+def stress(cases: list[Case], options: argparse.Namespace) -> Iterator[str]:
     runs: list[dict[str, Any]] = []
-    for published in cases:
-        is_clean = published.kind == "clean"
-        for case in (
-            fresh_cases(published, STRESS_SEED) if is_clean else (published, small(published, STRESS_SEED))
-        ):
-            result, scale = CommandLine.start(case, scratch / case.name, options.effort).round()
-            reviewer: Reviewer = "slips" if case is published else "sets"
-            name = f"{case.name}, reviewer wrong 1 in 10" if case is published else case.name
-            for seed in range(LOTTERIES):
-                lottery = np.random.default_rng(seed).random(len(case.given))
-                tool = Rescoring(case, replace(result.evidence, lottery=lottery), scale)
-                before, figures = (
-                    tool.scores.left,
-                    first_round(case, tool) | review(case, tool, reviewer, seed),
+
+    def add(
+        trial: str, case: Case, evidence: Evidence, habit: Habit = "person", by: str | None = None
+    ) -> None:
+        for seed in range(LOTTERIES):
+            tool = Rescoring(
+                case, replace(evidence, lottery=np.random.default_rng(seed).random(len(case.given))), by
+            )
+            figures = first_round(case, tool) | review(case, tool, habit)
+            if case.kind != "clean":
+                figures["held"] = tool.scores.left.low <= figures["wrong left"] <= tool.scores.left.high
+                figures["best blend"] = max(
+                    error_removed(
+                        case.given, share * case.given + (1 - share) * evidence.centre, case.reference
+                    )
+                    for share in np.linspace(0, 1, 21)
                 )
-                after, wrong = tool.scores.left, case.is_wrong(case.given).sum()
-                figures["held before"] = before.low <= wrong <= before.high
-                figures["held after"] = after.low <= figures["wrong left"] <= after.high
-                runs.append({"case": name, **figures})
-            print(name, file=sys.stderr)
-    yield tables.stress_table(pd.DataFrame(runs))
+            runs.append({"trial": trial, "case": case.name, **figures})
+        print(trial, case.name, file=sys.stderr)
+
+    for case in cases:
+        evidence = _started(case, options).evidence()
+        add("person", case, evidence)
+        add("accepts whatever is shown", case, evidence, "accepts")
+        for trial, other in other_reviewers(case, STRESS_SEED):
+            add(trial, other, evidence)
+        if case.kind.startswith("vote"):
+            add("labelled by eye", case, evidence, by="eye")
+        if case.kind in ("clean", "gross"):
+            sharing = replace(case, opinion=case.opinion + (evidence.centre - case.reference) / 2)
+            add("from records, shares half the model's error", sharing, evidence, by="records")
+        if case.kind == "clean":
+            add("types every answer", case, evidence, "types")
+            for fresh in fresh_cases(case, STRESS_SEED):
+                add("other noise", fresh, _started(fresh, options).evidence())
+        few = small(case, STRESS_SEED)
+        add("300 images", replace(few, kind=case.kind), _started(few, options).evidence())
+    yield from tables.stress_tables(pd.DataFrame(runs))
 
 
-def _by_source(case: Case, tool: CommandLine) -> Iterator[dict[str, Any]]:
-    """Each source of the first round's evidence alone, the blend without it, and the whole blend."""
-    result, scale = tool.round()
-    sources = dict(zip(result.source_names, result.sources.T.astype(float), strict=True))
-    mixes = {f"{name} alone": [name] for name in sources}
-    mixes |= {f"all but {name}": [other for other in sources if other != name] for name in sources}
-    for title, names in (mixes | {"all": list(sources)}).items():
-        evidence = replace(result.evidence, centre=blend({name: sources[name] for name in names}))
-        rescoring = Rescoring(case, evidence, scale)
-        yield {"evidence": title, **first_round(case, rescoring), **review(case, rescoring)}
+def _started(case: Case, options: argparse.Namespace) -> CommandLine:
+    return CommandLine.start(case, options.keep / case.name, options.effort)
 
 
-def _peer(case: Case, cache: Path) -> dict[str, float]:
-    """cleanlab's figures, which take long and don't depend on the product, so they are kept in the cache."""
-    saved = cache / "cleanlab" / f"{case.name}.json"
-    if not saved.exists():
-        from benchmarks.audit.cleanlab_variants import cleanlab_best
-        from benchmarks.peer import cached_class_tokens
-
-        figures = cleanlab_best(case, cached_class_tokens(case.paths, cache))
-        saved.parent.mkdir(parents=True, exist_ok=True)
-        saved.write_text(json.dumps(figures))
-    return json.loads(saved.read_text())
+def _kept(file: Path, measure: Callable[[], Figures]) -> Figures:
+    if not file.exists():
+        figures = {name: float(figure) for name, figure in measure().items()}
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(json.dumps(figures))
+        print(file.stem, {name: round(figure, 3) for name, figure in figures.items()}, file=sys.stderr)
+    return json.loads(file.read_text())
 
 
 if __name__ == "__main__":

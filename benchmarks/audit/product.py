@@ -13,13 +13,12 @@ import pandas as pd
 from benchmarks.audit.cases import Case
 from core import Audit, cli
 from core.dataset.scale import Scale
-from core.evidence.result import RoundResult
 from core.findings.inputs import Evidence, Given, Reviews, Verdict
-from core.findings.queue import next_reviews
+from core.findings.queue import Purpose, next_reviews
 from core.findings.scores import score
-from core.support.arrays import Floats, Ints
+from core.support.arrays import Bools, Floats, Ints
 
-COLUMNS = ("p_wrong", "suggested", "flagged", "low", "high")
+COLUMNS = ("label", "p_wrong", "suggested", "flagged", "low", "high")
 
 
 @dataclass(frozen=True)
@@ -30,16 +29,19 @@ class CommandLine:
 
     @classmethod
     def start(cls, case: Case, folder: Path, effort: str | None) -> Self:
-        folder.mkdir(parents=True)
+        tool = cls(folder / "workspace")
+        if tool.workspace.exists() and Audit.open(tool.workspace).rounds():
+            return tool
+        folder.mkdir(parents=True, exist_ok=True)
         case.table.to_csv(folder / "labels.csv", index=False)
         options = ["--images", case.folder, "--tolerance", case.tolerance]
         options += ["--group-column", "group"] if "group" in case.table else []
         options += ["--effort", effort] if effort else []
-        tool = cls(folder / "workspace")
         tool._call("run", folder / "labels.csv", *options)
         return tool
 
     def copy(self, name: str) -> Self:
+        shutil.rmtree(self.workspace.with_name(name), ignore_errors=True)
         return type(self)(shutil.copytree(self.workspace, self.workspace.with_name(name)))
 
     def findings(self) -> pd.DataFrame:
@@ -47,19 +49,19 @@ class CommandLine:
         self._call("export", out)
         return pd.read_csv(out).rename(columns={f"audit_{name}": name for name in COLUMNS})[list(COLUMNS)]
 
-    def queue(self, n: int) -> Ints:
-        return pd.read_csv(io.StringIO(self._call("queue", "-n", n)))["audit_id"].to_numpy()
+    def queue(self, n: int) -> tuple[Ints, Bools]:
+        queue = pd.read_csv(io.StringIO(self._call("queue", "-n", n)))
+        return queue["audit_id"].to_numpy(), queue["audit_blind"].to_numpy()
 
     def decide(self, rows: Ints, actions: np.ndarray, values: Floats) -> None:
         file = self.workspace.with_suffix(".decisions.csv")
-        values = np.where(actions == "set", values, np.nan)
+        values = np.where(np.isin(actions, ("set", "rate")), values, np.nan)
         pd.DataFrame({"audit_id": rows, "action": actions, "value": values}).to_csv(file, index=False)
         self._call("decide", file)
         self._call("run")
 
-    def round(self) -> tuple[RoundResult, Scale]:
-        snapshot = Audit.open(self.workspace).snapshot()
-        return snapshot.result, snapshot.scale
+    def evidence(self) -> Evidence:
+        return Audit.open(self.workspace).snapshot().result.evidence
 
     def _call(self, *arguments: object) -> str:
         with redirect_stdout(io.StringIO()) as out, redirect_stderr(io.StringIO()) as messages:
@@ -72,18 +74,24 @@ class CommandLine:
 class Rescoring:
     """The product on fixed evidence: it learns the noise from each batch, but doesn't retrain."""
 
-    def __init__(self, case: Case, evidence: Evidence, scale: Scale) -> None:
-        self.evidence, self.given, self.scale = evidence, Given(case.given), scale
-        self.reviews = Reviews.none(len(case.given))
-        self.scores = score(evidence, self.given, self.reviews, scale)
+    def __init__(self, case: Case, evidence: Evidence, labelled_by: str | None = None) -> None:
+        self.evidence, self.given = evidence, Given(case.given, labelled_by=labelled_by)
+        self.scale = Scale.of_values(case.given, case.tolerance)
+        self.verdict, self.value = np.zeros(len(case.given), np.int8), np.full(len(case.given), np.nan)
+        self._rescore()
 
     def findings(self) -> pd.DataFrame:
-        return pd.DataFrame({name: getattr(self.scores, name) for name in COLUMNS})
+        label = np.where(self.reviews.verified, self.reviews.value, self.given.value)
+        return pd.DataFrame({"label": label} | {name: getattr(self.scores, name) for name in COLUMNS[1:]})
 
-    def queue(self, n: int) -> Ints:
-        return next_reviews(self.scores, self.reviews, self.scale, n)[0]
+    def queue(self, n: int) -> tuple[Ints, Bools]:
+        rows, purposes = next_reviews(self.scores, self.reviews, self.scale, n)
+        return rows, purposes != Purpose.SUSPECT
 
     def decide(self, rows: Ints, actions: np.ndarray, values: Floats) -> None:
-        self.reviews.verdict[rows] = [Verdict[action.upper()] for action in actions]
-        self.reviews.value[rows] = values
+        self.verdict[rows], self.value[rows] = [Verdict[action.upper()] for action in actions], values
+        self._rescore()
+
+    def _rescore(self) -> None:
+        self.reviews = Reviews.by_one_reviewer(self.verdict.copy(), self.value)
         self.scores = score(self.evidence, self.given, self.reviews, self.scale)

@@ -1,4 +1,4 @@
-"""The benchmark's results as the Markdown tables of docs/benchmarks.md."""
+"""The benchmark's results as Markdown tables."""
 
 from collections.abc import Iterator
 
@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.common import markdown
+
+PEER_BACKBONES = ("DINOv2-S", "SigLIP 2")
 
 
 def percent(shares: pd.Series, decimals: int = 0) -> pd.Series:
@@ -20,66 +22,86 @@ def geometric_mean(values: pd.Series) -> float:
     return float(np.exp(np.log(values.clip(lower=1e-3)).mean()))
 
 
-def main_tables(ours: pd.DataFrame, peer: pd.DataFrame) -> Iterator[str]:
-    noisy = ours.index[ours["reviewed"].notna()]
-    clean = ours.index.difference(noisy, sort=False)
-    versus: dict[str, pd.Series] = {}
-    for figure, title, show in (
-        ("reviewed", "Error removed", percent),
-        ("precision", "Average precision", number),
-    ):
-        ratios = (ours[figure] / peer[figure])[noisy]
-        ratios["geometric mean"] = geometric_mean(ratios)
-        versus |= {title: show(ours[figure]), f"{title}: cleanlab": show(peer[figure])}
-        versus[f"{title}: ratio"] = number(ratios, "x")
-    yield markdown(pd.DataFrame(versus).loc[[*noisy, "geometric mean"]], "Case")
+def main_tables(ours: pd.DataFrame, peers: dict[str, pd.DataFrame]) -> Iterator[str]:
+    is_clean = ours.index.str.endswith("clean")
+    clean, noisy = ours[is_clean], ours[~is_clean]
+    peer, same_backbone = (peers[backbone] for backbone in PEER_BACKBONES)
+    if len(noisy):
+        yield from _noisy_tables(noisy, peer[~is_clean], same_backbone[~is_clean])
+    if len(clean):
+        table = {
+            "Flagged": percent(clean["flagged"], 1),
+            "Flagged: cleanlab": percent(peer["flagged"][is_clean], 1),
+            "Changed": percent(clean["person changed"], 1),
+            "Called wrong": percent(clean["person called wrong"], 1),
+        }
+        yield _section("Clean sets, with the person", table, "Set")
 
-    detail = {
-        "By hand": percent(ours["by hand"]),
-        "By hand: cleanlab": percent(peer["by hand"]),
-        "Hit rate": percent(ours["hit rate"]),
-        "Unattended": percent(ours["unattended"], 1),
-        "Unattended: cleanlab": percent(peer["unattended"]),
+
+def _noisy_tables(ours: pd.DataFrame, peer: pd.DataFrame, same_backbone: pd.DataFrame) -> Iterator[str]:
+    def with_mean(figures: pd.Series) -> pd.Series:
+        return percent(pd.concat([figures, pd.Series({"mean": figures.mean()})]), 1)
+
+    def ratios(figure: str, other: pd.DataFrame) -> pd.Series:
+        each = ours[figure] / other[figure]
+        return number(pd.concat([each, pd.Series({"mean": geometric_mean(each)})]), "x")
+
+    for habit in ("person", "oracle"):
+        removed = f"{habit} removed"
+        table = {
+            "Error removed": with_mean(ours[removed]),
+            "cleanlab": with_mean(peer[removed]),
+            "Ratio": ratios(removed, peer),
+            "By hand": with_mean(ours[f"{habit} by hand"]),
+            "By hand: cleanlab": with_mean(peer[f"{habit} by hand"]),
+            "Worse end": percent(ours[f"{habit} worse end"]),
+            "Left": number(ours[f"{habit} left"]),
+            "Covered": percent(ours[f"{habit} covered"], 1),
+        }
+        yield _section(f"With the {habit}", table)
+    table = {
+        "Error removed": with_mean(ours["oracle removed"]),
+        f"cleanlab on {PEER_BACKBONES[1]}": with_mean(same_backbone["oracle removed"]),
+        "Ratio": ratios("oracle removed", same_backbone),
+        "Average precision: ratio": ratios("precision", same_backbone),
+    }
+    yield _section("With the oracle, cleanlab on the same backbone", table)
+    table = {
+        "Average precision": number(ours["precision"]),
+        "cleanlab": number(peer["precision"]),
+        "Ratio": ratios("precision", peer),
         "Flags right": percent(ours["flags right"]),
         "Flags catch": percent(ours["flags catch"]),
+        "Unattended": percent(ours["unattended"], 1),
+        "Unattended: cleanlab": percent(peer["unattended"]),
     }
-    yield markdown(pd.DataFrame(detail).loc[noisy], "Case")
-
-    trust = {
-        "Left": number(ours["left"]),
-        "Covered": percent(ours["covered"]),
-        "Width": number(ours["width"]),
-    }
-    if "buttons reviewed" in ours:
-        trust |= {
-            "Buttons: error removed": percent(ours["buttons reviewed"], 1),
-            "Buttons: by hand": percent(ours["buttons by hand"], 1),
-            "Buttons: covered": percent(ours["buttons covered"]),
-        }
-    yield markdown(pd.DataFrame(trust).loc[noisy], "Case")
-    if len(clean):
-        flagged = {"Flagged": percent(ours["flagged"], 1), "Flagged: cleanlab": percent(peer["flagged"], 1)}
-        yield markdown(pd.DataFrame(flagged).loc[clean], "Clean set")
+    yield _section("Round 1, before any review", table)
 
 
-def source_table(runs: pd.DataFrame) -> str:
-    by_evidence = runs.groupby("evidence", sort=False)
-    table = {
-        "Error removed": percent(by_evidence["reviewed"].agg(geometric_mean), 1),
-        "Average precision": by_evidence["precision"].agg(geometric_mean).map("{:.3f}".format),
-    }
-    return markdown(pd.DataFrame(table), "Evidence (geometric mean over cases)")
+def stress_tables(runs: pd.DataFrame) -> Iterator[str]:
+    is_clean = runs["case"].str.endswith("clean")
+    for title, keys in (("trial", ["trial"]), ("trial and case", ["trial", "case"])):
+        names = runs[keys].agg(": ".join, axis=1)
+        noisy, clean = (runs[which].groupby(names[which], sort=False) for which in (~is_clean, is_clean))
+        if len(noisy):
+            table = {
+                "Error removed": percent(noisy["removed"].mean()),
+                "Best blend": percent(noisy["best blend"].mean()),
+                "By hand": percent(noisy["by hand"].mean()),
+                "Unattended": percent(noisy["unattended"].mean(), 1),
+                "Covered": percent(noisy["covered"].mean()),
+                "Left": number(noisy["left"].median()),
+                "Count held": percent(noisy["held"].mean()),
+            }
+            yield _section(f"Noisy cases, by {title}", table, "Trial")
+        if len(clean):
+            table = {
+                "Changed, at most": percent(clean["changed"].max(), 1),
+                "Called wrong, at most": percent(clean["called wrong"].max(), 1),
+            }
+            yield _section(f"Clean sets, by {title}", table, "Trial")
 
 
-def stress_table(runs: pd.DataFrame) -> str:
-    rows = pd.concat([runs, runs.assign(case="all")]).groupby("case", sort=False)
-    table = {
-        "Error removed": percent(rows["reviewed"].mean()),
-        "By hand": percent(rows["by hand"].mean()),
-        "Unattended": percent(rows["unattended"].mean(), 1),
-        "Covered": percent(rows["covered"].mean()),
-        "Left": number(rows["left"].median()),
-        "Count held, before": percent(rows["held before"].mean()),
-        "Count held, after": percent(rows["held after"].mean()),
-    }
-    return markdown(pd.DataFrame(table), "Case")
+def _section(title: str, columns: dict[str, pd.Series], corner: str = "Case") -> str:
+    rows = pd.concat(columns.values()).index.unique()
+    return f"## {title}\n\n{markdown(pd.DataFrame(columns).reindex(rows), corner)}"
