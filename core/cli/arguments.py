@@ -65,12 +65,15 @@ def build_parser() -> argparse.ArgumentParser:
     queue.add_argument("-n", type=_count, default=20, metavar="K", help="how many (default: 20)")
 
     decide = command("decide", "save decisions, all or none")
-    decide.add_argument("file", metavar="FILE", help="CSV of audit_id,action,value; - reads standard input")
+    decide.add_argument(
+        "file", metavar="FILE", help="a table of audit_id,action,value; - reads standard input"
+    )
     decide.add_argument("--bulk", action="store_true", help="nobody looked, so they are no one's opinion")
     decide.add_argument("--who", help="the name in the history (default: your user name)")
     decide.add_argument("--confirm", action="store_true", help="values far outside the scale are meant")
 
     suggestions = command("suggestions", "say what taking all suggestions would do")
+    suggestions.add_argument("--compare-column", metavar="C", help="say if one group would be moved more")
     suggestions.add_argument("--take", action="store_true", help="take them, as one batch that can be undone")
     suggestions.add_argument("--who", help="the name in the history (default: your user name)")
 

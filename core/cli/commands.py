@@ -6,6 +6,8 @@ import sys
 from argparse import Namespace
 from dataclasses import fields, replace
 from importlib import import_module
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -15,7 +17,7 @@ from core.bars import progress_bars
 from core.cli.status import cautions, standing, status_lines, status_record
 from core.dataset.source import OPTIONS, Source
 from core.errors import AuditError
-from core.findings.wording import counted
+from core.findings.wording import counted, distance_in_words
 from core.settings import Settings
 from core.support.distributed import is_first_process
 from core.workspace.workspace import Workspace
@@ -69,20 +71,7 @@ def queue(options: Namespace) -> None:
 
 def decide(options: Namespace) -> None:
     audit = Audit.open(options.workspace)
-    try:
-        file = sys.stdin.buffer if options.file == "-" else options.file
-        table = pd.read_csv(
-            file, dtype=str, keep_default_na=False, encoding="utf-8-sig", on_bad_lines="error"
-        )
-    except FileNotFoundError:
-        raise AuditError(f"There is no file of decisions at {options.file}. Check the path.") from None
-    except ValueError as error:
-        raise AuditError(
-            f"{options.file} can't be read: {str(error).strip()}. "
-            "It should be UTF-8 CSV of audit_id,action,value."
-        ) from error
-    if not isinstance(table.index, pd.RangeIndex):  # pandas' reading of lines longer than the header
-        raise AuditError(f"{options.file} has more cells than columns. Put a value with a comma in quotes.")
+    table = _sheet(options.file)
     receipt = audit.decide(table, bulk=options.bulk, who=options.who, confirm=options.confirm)
     how = " in bulk" if options.bulk else ""
     _say(
@@ -97,32 +86,31 @@ def decide(options: Namespace) -> None:
 
 
 def suggestions(options: Namespace) -> None:
+    from core.views.suggestions import SuggestionView
+
     audit = Audit.open(options.workspace)
-    plan, scale = audit.suggestions(), audit.scale
-    if not len(plan):
+    view, scale = SuggestionView(audit.snapshot()), audit.scale
+    if not len(plan := view.plan):
         print("There is no suggestion to take.")
         return
-    unit = " steps" if scale.words else ""
+    by_group = view.by_group(options.compare_column)[0].sentences if options.compare_column else []
+    before, after = (distance_in_words(error, scale) for error in (plan.error_before, plan.error_after))
     print(
-        f"{counted(len(plan), 'label')} {'moved' if options.take else 'would move'}, "
-        f"{plan.reviewed:,} of them reviewed.",
-        f"Expected mean error: from {plan.error_before:.3g} to {plan.error_after:.3g}{unit}.",
+        f"{counted(len(plan), 'label')} would move, {plan.reviewed:,} of them reviewed.",
+        f"Expected mean error: from {before} to {after}.",
         f"Expected wrong labels: from {plan.wrong_before:,.0f} to {plan.wrong_after:,.0f}.",
+        *by_group,
         sep="\n",
     )
     if options.take:
         _say(
-            f"Saved as batch {audit.take_suggestions(plan, who=options.who).batch}, which `undo` takes back."
+            f"Taken as batch {audit.take_suggestions(plan, who=options.who).batch}, which `undo` takes back."
         )
         return
-    examples = np.unique(np.linspace(0, len(plan) - 1, EXAMPLES).astype(int))
     paths = audit.dataset().rows["path"]
-    for audit_id, label, suggested in zip(
-        plan.audit_ids[examples], plan.labels[examples], plan.suggested[examples], strict=True
-    ):
-        print(
-            f"  {paths[audit_id] or f'audit_id {audit_id}'}: {scale.show(label)} -> {scale.show(suggested)}"
-        )
+    for each in np.unique(np.linspace(0, len(plan) - 1, EXAMPLES).astype(int)):
+        name = paths[plan.audit_ids[each]] or f"audit_id {plan.audit_ids[each]}"
+        print(f"  {name}: {scale.show(plan.labels[each])} -> {scale.show(plan.suggested[each])}")
     _say(f"Take them with: {_command('suggestions --take', options)}")
 
 
@@ -184,6 +172,22 @@ def self_check(options: Namespace) -> None:
     with progress_bars(is_first_process()) as progress:
         outcome = Audit.open(options.workspace).self_check(progress)
     print(outcome.summary())
+
+
+def _sheet(file: str) -> pd.DataFrame:
+    """A file of decisions, saved in any of the ways that a label file may be."""
+    from core.dataset.formats.detect import read_table
+
+    with TemporaryDirectory() as scratch:
+        path = Path(scratch, "standard input") if file == "-" else Path(file).expanduser()
+        if file == "-":
+            path.write_bytes(sys.stdin.buffer.read())
+        if not path.is_file():
+            raise AuditError(f"There is no file of decisions at {file}. Check the path.")
+        table = read_table(path, Source(header=1))
+    if table.overlong.any():
+        raise AuditError(f"{path.name} has more cells than columns. Put a value with a comma in quotes.")
+    return table.cells
 
 
 def _next_command(audit: Audit, options: Namespace) -> list[str]:

@@ -5,14 +5,15 @@ from typing import Self
 
 import numpy as np
 
-from core.findings.noise.fit import Fit
+from core.findings.noise.fit import Fitted
 from core.findings.noise.model import MOSTLY_EXACT, Model
 from core.findings.noise.observations import Binned
 from core.findings.noise.posterior import Posterior
+from core.findings.noise.reviewers import mean_kernels
 from core.support.arrays import Bools, Floats, Ints
 
 PLAUSIBLE = 0.002
-BURDEN_OF_PROOF = 12
+BURDEN_OF_PROOF = 6
 """Changing good labels is this many times worse than leaving near misses."""
 SCEPTICISM = 1.5
 """A change must also help if unrelated labels are this many standard errors rarer."""
@@ -31,9 +32,9 @@ class Belief:
     """Inclined to doubt it, for intervals."""
 
     @classmethod
-    def of(cls, model: Model, fits: list[Fit], cells: Binned, unseen_share: float) -> Self:
+    def of(cls, model: Model, fitted: Fitted, cells: Binned, unseen_share: float) -> Self:
         """`unseen_share` of the labels are wrong though the evidence agrees with them."""
-        fits = [fit for fit in fits if fit.weight >= PLAUSIBLE]
+        fits = [fit for fit in fitted.fits if fit.weight >= PLAUSIBLE]
         weights = np.array([fit.weight for fit in fits])
         posteriors = [Posterior.of(model, fit.theta, cells) for fit in fits]
         trusting = Posterior.of(model, fits[0].with_fewer_unrelated(SCEPTICISM), cells)
@@ -44,11 +45,17 @@ class Belief:
         def with_unseen(posterior: Posterior) -> Posterior:
             return posterior.mixed_with(elsewhere[cells.given], unseen_share)
 
+        given = model.grid.given.values[cells.given]
+        cautious = with_unseen(Posterior.average(posteriors, doubting))
+        if fitted.unattributed:  # The interval should also hold if she is the one who is right.
+            kernel = mean_kernels(model, fitted.ways, fitted.kinds.sum(1))[0]
+            as_she_sees = cautious.whole(model.grid.truth.index(given)) @ kernel
+            cautious = cautious.mixed_with(as_she_sees, fitted.unattributed / 2)
         return cls(
-            model.grid.given.values[cells.given],
+            given,
             likely=with_unseen(Posterior.average(posteriors, weights)),
             sceptical=Posterior.average([trusting, *posteriors[1:]], weights * burden),
-            cautious=with_unseen(Posterior.average(posteriors, doubting)),
+            cautious=cautious,
         )
 
     def of_rows(self, cells: Ints, given: Floats, stray: Bools, looks: Floats) -> Self:

@@ -37,6 +37,8 @@ class ErrorsLeft:
     """Checks in which the reviewer differed from the given label by the tolerance."""
     by_reviewer_in_checks: float = 0
     """How many of those her own scatter should account for."""
+    unattributed: bool = False
+    """Nothing proves that those are hers, so `high` counts them as wrong labels."""
     outranked: bool = False
     """The checks found more wrong labels than the model can explain, so the estimate follows them."""
     known: bool = True
@@ -138,13 +140,17 @@ def errors_left(fitted: Fitted, rows: Rows, checks: Checks, p_wrong: Floats) -> 
     others = np.minimum(rng.poisson(p_wrong[kept & ~untouched].sum() * off_by), (kept & ~untouched).sum())
     low, high = np.quantile(rng.binomial(untouched.sum(), 1 - right) + others, [0.05, 0.95])
     estimate = float(p_wrong[kept].sum())
+    hers = np.maximum(checks.p_differs - checks.p_wrong, 0)
+    if unattributed := bool(fitted.unattributed > 0.5 and len(hers)):
+        high = max(high, estimate + hers.mean() * untouched.sum())
     return ErrorsLeft(
         estimate,
         float(min(low, estimate)),
         float(max(high, estimate)),
         random_checks=len(checks.differed),
         wrong_in_checks=int(checks.differed.sum()),
-        by_reviewer_in_checks=float(np.maximum(checks.p_differs - checks.p_wrong, 0).sum()),
+        by_reviewer_in_checks=float(hers.sum()),
+        unattributed=unattributed,
         outranked=checks.outranked,
     )
 

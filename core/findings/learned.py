@@ -6,13 +6,10 @@ from typing import Self
 import numpy as np
 
 from core.findings.inputs import Opinions
-from core.findings.noise.fit import Fitted
+from core.findings.noise.fit import FEWEST_OPINIONS, Fitted
 from core.findings.noise.model import BIAS, Model, shares
 from core.findings.noise.reviewers import CAREFUL
 from core.support.arrays import Bools, Floats, Ints
-
-FEWEST_OPINIONS = 15
-"""Nothing is said of a reviewer on fewer."""
 
 
 @dataclass(frozen=True)
@@ -75,7 +72,7 @@ class Reviewers:
     @property
     def fallible(self) -> Bools:
         """Shown to be inexact or careless. Until then, nothing is suggested against her decisions."""
-        return (self.opinions >= FEWEST_OPINIONS) & (self.p_exact * self.p_careful < 0.05)
+        return (self.opinions >= FEWEST_OPINIONS) & (self.p_exact * self.p_careful < 0.1)
 
 
 def _values_per_position(model: Model) -> float:

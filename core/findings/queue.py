@@ -26,7 +26,7 @@ PLAIN_ERRORS_FIRST = 4
 MOST_RATINGS = 0.6
 """Their largest share of the queue. One who may be exact gets fewer: her every decision teaches much."""
 FEWEST_RATINGS = 0.2
-WORTH_RATINGS = (0.02, 0.12)
+WORTH_RATINGS = (0.02, 0.1)
 """The undecided gain at which ratings start, and at which they take their full share."""
 RATINGS_END = 240
 """What this many reviews have not settled, more will not."""

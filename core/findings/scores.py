@@ -118,7 +118,7 @@ def score(evidence: Evidence, given: Given, reviews: Reviews, scale: Scale) -> S
     cumulative = looks.cumsum(1)
     ends = np.array([model.grid.truth.values[quantile_cell(cumulative, level)] for level in LOOKS_LEVELS])
     typical = np.unique(cells.bin[cells.doubts[cells.bin] == 0])
-    coarse = Belief.of(fitted.model, fitted.fits, fitted.cells, 0)
+    coarse = Belief.of(fitted.model, fitted, fitted.cells, 0)
     undecided_gain = value_of_knowing(fitted, best_labels(fitted.model.grid, coarse, len(opinions)))
     return Scores(
         p_wrong=of_all(p_wrong),

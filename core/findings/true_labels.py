@@ -42,7 +42,7 @@ class TrueLabels:
         informative: bool,
     ) -> Self:
         grid, reviews, opinions = model.grid, rows.reviews, rows.reviews.opinions
-        shared = Belief.of(model, fitted.fits, cells, checks.unseen_share)
+        shared = Belief.of(model, fitted, cells, checks.unseen_share)
         own = np.flatnonzero(reviews.judged | rows.stray)
         place, stray = np.searchsorted(own, opinions.row), rows.stray[own]
         log_chances = np.zeros((len(own), len(grid.truth)), np.float32)
@@ -120,6 +120,7 @@ def _decided(rows: Rows, own: Ints, place: Ints) -> Floats:
 def _lies_between_codes(grid: Grid, fitted: Fitted, reviewers: Reviewers) -> bool:
     """Where all labels are judgements and nobody knows better, the truth is the mean judgement."""
     scale = grid.scale
-    widespread = sum(fit.weight for fit in fitted.fits if fit.hypothesis.widespread)
     known = (reviewers.p_exact > 0.5).any()
-    return bool(scale.codes and not scale.words and not grid.resolution and widespread > 0.5 and not known)
+    return bool(
+        scale.codes and not scale.words and not grid.resolution and fitted.p_widespread > 0.5 and not known
+    )

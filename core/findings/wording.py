@@ -4,7 +4,8 @@ import numpy as np
 
 from core.dataset.scale import Scale
 from core.findings.estimate import ENOUGH_CHECKS, ErrorsLeft
-from core.findings.learned import FEWEST_OPINIONS, Noise, Reviewers
+from core.findings.learned import Noise, Reviewers
+from core.findings.noise.fit import FEWEST_OPINIONS
 from core.findings.scores import Scores
 
 
@@ -16,16 +17,16 @@ def reason(scores: Scores, row: int, scale: Scale) -> str:
 
 def noise_summary(noise: Noise, scale: Scale) -> str:
     """What the noise model learned, in a sentence or two."""
-    unit = " steps" if scale.words else ""
     text = (
         f"About {noise.exact:.0%} of labels look exact, {noise.near:.0%} are near misses of about "
-        f"±{_short(noise.miss_size)}{unit}, and {noise.unrelated:.0%} seem unrelated to their image."
+        f"±{distance_in_words(noise.miss_size, scale)}, "
+        f"and {noise.unrelated:.0%} seem unrelated to their image."
     )
     if noise.near > 0.1:
         text += " A near miss counts as wrong only if it reaches the tolerance."
     if noise.near > 0.1 and abs(noise.bias) > scale.tolerance / 4:
         direction = "high" if noise.bias > 0 else "low"
-        text += f" Near misses run about {_short(abs(noise.bias))}{unit} too {direction}."
+        text += f" Near misses run about {distance_in_words(abs(noise.bias), scale)} too {direction}."
     if noise.opinions < ENOUGH_CHECKS:
         text += " This is a first guess: a few dozen reviews will settle it."
     return text
@@ -33,15 +34,17 @@ def noise_summary(noise: Noise, scale: Scale) -> str:
 
 def reviewer_summaries(reviewers: Reviewers, scale: Scale) -> list[str]:
     """A sentence on each person who has given enough opinions to tell."""
-    unit, sentences = " steps" if scale.words else "", []
+    sentences = []
     for each in np.flatnonzero(reviewers.opinions >= FEWEST_OPINIONS):
         scatter, bias = reviewers.scatter[each], reviewers.bias[each]
-        if reviewers.p_exact[each] > 0.5:
+        if reviewers.p_exact[each] > 0.9:
             how = "look exact"
+        elif not reviewers.fallible[each]:
+            how = "may be exact, so they stand as given"
         else:
-            how = f"scatter by about ±{_short(scatter)}{unit}"
+            how = f"scatter by about ±{distance_in_words(scatter, scale)}"
             if abs(bias) > scatter / 3:
-                how += f" and run about {_short(abs(bias))}{unit} {'high' if bias > 0 else 'low'}"
+                how += f" and run about {distance_in_words(abs(bias), scale)} {'high' if bias > 0 else 'low'}"
             how += ", so each is weighed with the label and the image"
         sentences.append(f"The {reviewers.opinions[each]:,} answers by {reviewers.names[each]} {how}.")
         if reviewers.p_careful[each] < 0.2:
@@ -62,6 +65,11 @@ def left_summary(left: ErrorsLeft) -> str:
     if left.outranked:
         return f"{text}. The model can't explain so many, so this count follows the checks."
     if left.wrong_in_checks and (own := min(round(left.by_reviewer_in_checks), left.wrong_in_checks)):
+        if left.unattributed:
+            return (
+                f"{text}. This count takes about {own} of those for the reviewer's own scatter; its upper "
+                "end takes them for wrong labels. A second reviewer of the same images would settle it."
+            )
         return f"{text}; the reviewer's own scatter explains about {own}."
     return f"{text}."
 
@@ -70,5 +78,11 @@ def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or f'{noun}s'}"
 
 
-def _short(size: float) -> str:
+def distance_in_words(size: float, scale: Scale) -> str:
+    """As in "4.8", or "0.6 steps" between words."""
+    text = rounded(size)
+    return f"{text} step{'' if text == '1' else 's'}" if scale.words else text
+
+
+def rounded(size: float) -> str:
     return np.format_float_positional(size, precision=2, fractional=False, trim="-")

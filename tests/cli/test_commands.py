@@ -99,6 +99,15 @@ def test_suggestions_are_shown_before_they_are_taken_and_status_counts_what_is_l
     assert "no suggestion" in cli("suggestions -w workspace --take").out
 
 
+def test_a_sheet_of_decisions_may_be_saved_as_a_spreadsheet_saves_it(cli, audit, toy):
+    (toy.folder / "sheet.csv").write_bytes(
+        "Audit_ID;action;value;note\r\n1;set;33,5;âgé\r\n".encode("cp1252")
+    )
+    pd.DataFrame({"audit_id": [2], "action": ["set"], "value": [12]}).to_excel("sheet.xlsx", index=False)
+    assert [cli(f"decide sheet.{kind} -w workspace").code for kind in ("csv", "xlsx")] == [0, 0]
+    assert audit.findings()["audit_label"][1:3].tolist() == [33.5, 12]
+
+
 def test_an_empty_queue_still_has_its_header(cli):
     assert cli("queue -w workspace -n 0").out.strip().split(",") == [
         "path",

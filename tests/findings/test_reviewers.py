@@ -134,3 +134,13 @@ def test_following_the_advice_leads_to_the_suggestions_and_then_to_a_stop():
     moving = each.waiting & (scores.suggested != each.given)
     each.verdict[moving], each.value[moving] = Verdict.BULK, scores.suggested[moving]
     assert each.scores().left.estimate < scores.left.estimate / 2
+
+
+def test_grades_whose_errors_follow_the_image_get_no_all_clear():
+    each, rng = world(unit=10.0, tolerance=10), np.random.default_rng(5)
+    each.truth = np.clip(each.given + rng.choice([-10, 0, 10], 2000, p=[0.13, 0.74, 0.13]), 0, 80)
+    scores = each.review(150)
+    assert scores.left.high >= 0.8 * each.wrong[each.waiting].sum()
+    assert each.covered(scores) > 0.84
+    each.labelled_by = "records"
+    assert each.scores().left.high < 150

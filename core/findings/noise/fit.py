@@ -22,6 +22,8 @@ weighed, and as FIT_ROWS when one is fitted. Otherwise a quirk of shape would ou
 FIRST_DOUBT = 0.4
 OPINIONS_TO_SETTLE = 6
 """Until there are some opinions no hypothesis is ruled out: this share of the weight follows the prior."""
+FEWEST_OPINIONS = 15
+"""Nothing is said of a reviewer on fewer."""
 _NUDGE = 1e-5
 
 
@@ -52,10 +54,30 @@ class Fitted:
     ways: Ways
     kinds: Floats
     """(reviewers, lapses, ways): the chance that each reviewer is of each kind."""
+    labelled_by: str | None
+    n_opinions: int
 
     @property
     def weights(self) -> Floats:
         return np.array([fit.weight for fit in self.fits])
+
+    @property
+    def p_widespread(self) -> float:
+        """The chance that nearly all labels are a little off."""
+        return sum(fit.weight for fit in self.fits if fit.hypothesis.widespread)
+
+    @property
+    def unattributed(self) -> float:
+        """How far the blame for disagreements is laid on a lone reviewer with no proof that it is hers.
+
+        On a few grades, one who errs on right labels looks just like one who is exact about labels whose
+        errors follow the image. Only a second reviewer, or knowing how the labels were made, can tell.
+        """
+        grid = self.model.grid
+        is_lone = len(self.kinds) == 1 and self.n_opinions >= FEWEST_OPINIONS
+        if not is_lone or self.labelled_by == "records" or not grid.scale.codes or grid.resolution:
+            return 0
+        return float((1 - self.p_widespread) * (self.kinds[0].sum(0) @ ~self.ways.exact))
 
     def truths(self, rows: Rows, which: Ints) -> Floats:
         """The true label of these rows, before their own opinions: (rows, truth)."""
@@ -86,12 +108,8 @@ def fit_noise(model: Model, rows: Rows, labelled_by: str | None) -> Fitted:
         mode = before = known[account]
         if len(first):
             mode = _find_mode(with_opinions, account, prior, before.theta)
-        noise = slice(APPEARANCE.stop, None)
-        shift = (before.theta - prior[0])[noise]
-        of_labels = (
-            labels_alone.weights(WEIGHING_ROWS) @ before.terms - shift @ prior[1][noise, noise] @ shift / 2
-        )
-        support.append(np.log(account.prior) + of_labels + mode.log_evidence - before.log_evidence)
+        of_labels = labels_alone.weights(WEIGHING_ROWS) @ before.terms
+        support.append(np.log(account.prior) + of_labels + mode.log_evidence_since(before))
         modes.append(mode)
     weights, priors = np.exp(support - np.max(support)), np.array([account.prior for account in accounts])
     doubt = FIRST_DOUBT * np.exp(-len(first) / OPINIONS_TO_SETTLE)
@@ -109,7 +127,7 @@ def fit_noise(model: Model, rows: Rows, labelled_by: str | None) -> Fitted:
         kinds = _by_agreement(
             model, OpinionLikelihood(model, ways, answers, len(kinds)), opinions.row, truths, kinds
         )
-    return Fitted(model, cells, fits, posteriors, ways, kinds)
+    return Fitted(model, cells, fits, posteriors, ways, kinds, labelled_by, len(opinions))
 
 
 @lru_cache(maxsize=4)
@@ -181,8 +199,15 @@ class _Mode:
     terms: Floats
     panel: Panel | None
     information: Floats
-    log_evidence: float
-    """By Laplace's approximation, up to a constant of the prior."""
+    height: float
+    """The log posterior from the labels and the prior, without the opinions."""
+
+    def log_evidence_since(self, before: "_Mode") -> float:
+        """Log p(opinions | labels), by Laplace's approximation, where `before` is the mode without them."""
+        narrowed = np.linalg.slogdet(self.information)[1] - np.linalg.slogdet(before.information)[1]
+        # A better fit to the labels means only that `before` was a local mode: no credit to the opinions.
+        strain = max(before.height - self.height, 0)
+        return self.panel.log_evidence - strain - max(narrowed, 0) / 2 if self.panel else 0
 
 
 def _find_mode(
@@ -216,4 +241,4 @@ def _find_mode(
             step /= 2
         else:
             break
-    return _Mode(theta, terms, panel, information, height - np.linalg.slogdet(information)[1] / 2)
+    return _Mode(theta, terms, panel, information, height - (panel.log_evidence if panel else 0))

@@ -4,7 +4,6 @@ Labels are taken as positions on the scale, and lengths are in
 units of the evidence's typical residual, so that one set of priors serves every scale.
 """
 
-import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -20,8 +19,8 @@ _SHIFT = slice(0, CURVE_KNOTS)
 _WIDTH = slice(CURVE_KNOTS, 2 * CURVE_KNOTS)
 _WEIGHT = slice(2 * CURVE_KNOTS, APPEARANCE.stop - 2)
 _DOUBT, _TAIL = APPEARANCE.stop - 2, APPEARANCE.stop - 1
-NEAR, UNRELATED, MISS, MISS_SLOPE, BIAS, UNIFORM, HIDDEN = range(APPEARANCE.stop, APPEARANCE.stop + 7)
-N_PARAMETERS = HIDDEN + 1
+NEAR, UNRELATED, MISS, MISS_SLOPE, MISS_TAIL, BIAS, UNIFORM, HIDDEN = np.arange(8) + APPEARANCE.stop
+N_PARAMETERS = APPEARANCE.stop + 8
 
 MOST_UNRELATED = 0.6
 
@@ -44,13 +43,13 @@ class Hypothesis:
         return self.near > 0.5
 
 
-MOSTLY_EXACT = Hypothesis(prior=0.42, near=0.01, miss=1.0)
+MOSTLY_EXACT = Hypothesis(prior=0.4, near=0.01, miss=1.0)
 SOME_NEAR = Hypothesis(prior=0.14, near=0.25, miss=1.2, bias_sd=0.5)
 ALL_NEAR = (
-    Hypothesis(prior=0.08, near=0.97, miss=0.5),
-    Hypothesis(prior=0.18, near=0.97, miss=0.72),
-    Hypothesis(prior=0.15, near=0.97, miss=0.88),
-    Hypothesis(prior=0.03, near=0.97, miss=0.55, bias_sd=0.8, needs_exact_reviewer=True),
+    Hypothesis(prior=0.06, near=0.97, miss=0.55),
+    Hypothesis(prior=0.17, near=0.97, miss=0.77),
+    Hypothesis(prior=0.18, near=0.97, miss=0.91),
+    Hypothesis(prior=0.05, near=0.97, miss=0.55, bias_sd=0.8, needs_exact_reviewer=True),
 )
 
 
@@ -125,7 +124,8 @@ class Model:
         truth = self.grid.truth.positions[:, None]
         level = self._truth_levels[:, None] - 0.5
         miss = np.exp(theta[..., MISS] + theta[..., MISS_SLOPE] * level) * self._miss_unit[..., None]
-        below = logistic_cdf((self.grid.given.cuts - truth - self.residual * theta[..., BIAS]) / miss)
+        distance = (self.grid.given.cuts - truth - self.residual * theta[..., BIAS]) / miss
+        below = error_cdf(distance, logistic(theta[..., MISS_TAIL]))
         near_miss = np.diff(below, prepend=0, append=1)
         uniform = logistic(theta[..., UNIFORM])
         anywhere = uniform / len(self.grid.given) + (1 - uniform) * self._label_shares
@@ -139,7 +139,7 @@ class Model:
         """
         truth = self.grid.truth
         width = self.residual * np.exp(theta[..., HIDDEN, None, None])
-        return np.diff(logistic_cdf((truth.cuts - truth.positions[:, None]) / width), prepend=0, append=1)
+        return np.diff(error_cdf((truth.cuts - truth.positions[:, None]) / width, 0), prepend=0, append=1)
 
     def miss_size(self, theta: Floats) -> float:
         """The standard deviation of a near miss, in positions."""
@@ -148,16 +148,17 @@ class Model:
     def prior(self, hypothesis: Hypothesis, may_be_biased: bool) -> tuple[Floats, Floats]:
         """The mean and precision matrix of a Gaussian prior on the parameters."""
         mean, sd = np.zeros(N_PARAMETERS), np.ones(N_PARAMETERS)
-        mean[_WIDTH] = np.log(1 - min(hypothesis.near * hypothesis.miss**2, 0.7)) / 2 - 0.2
+        mean[_WIDTH] = np.log(1 - min(hypothesis.near * hypothesis.miss**2, 0.8)) / 2 - 0.2
         mean[_DOUBT], sd[_DOUBT] = 0.1, 0.1
         mean[_TAIL], sd[_TAIL] = 2.2, 0.6
-        mean[NEAR], sd[NEAR] = _logit(hypothesis.near), 0.7
+        mean[NEAR], sd[NEAR] = _logit(hypothesis.near), 0.4
         mean[UNRELATED], sd[UNRELATED] = _logit(0.08 / MOST_UNRELATED), 1.3
-        mean[MISS], sd[MISS] = np.log(hypothesis.miss), 0.07 if hypothesis.widespread else 0.3
+        mean[MISS], sd[MISS] = np.log(hypothesis.miss), 0.04 if hypothesis.widespread else 0.3
         if self.vote_sds.any():
             mean[MISS], sd[MISS] = 0, 0.2
         mean[UNIFORM], sd[UNIFORM] = -1.5, 2.0
-        mean[HIDDEN], sd[HIDDEN] = np.log(0.25), 0.5
+        mean[HIDDEN], sd[HIDDEN] = np.log(0.3), 0.27
+        mean[MISS_TAIL], sd[MISS_TAIL] = 0, 1.5
         # Labels alone can't show a bias: left free, it would only soak up quirks of their shape.
         sd[MISS_SLOPE], sd[BIAS] = 0.3, hypothesis.bias_sd if may_be_biased else 0.02
         precision = np.diag(sd**-2.0)
@@ -240,9 +241,9 @@ def _logit(share: float) -> float:
     return float(np.log(share / (1 - share)))
 
 
-def logistic_cdf(z: Floats) -> Floats:
-    """Of unit variance. People's errors have heavier tails than a Gaussian."""
-    return logistic(z * (math.pi / math.sqrt(3)))
+def error_cdf(z: Floats, tail: Floats | float) -> Floats:
+    """Of about unit variance: from the Gaussian (within 0.0002) at `tail` 0 to the logistic at 1."""
+    return logistic(z * (1.5957691 + 0.2180303 * tail + 0.0713548 * (1 - tail) * z * z))
 
 
 def _level(values: Floats, quantiles: Floats) -> Floats:

@@ -12,10 +12,10 @@ import numpy as np
 
 from core.findings.inputs import Opinions, Verdict
 from core.findings.noise.grid import Grid
-from core.findings.noise.model import Model, logistic_cdf
+from core.findings.noise.model import Model, logistic
 from core.support.arrays import Bools, Floats, Ints
 
-EXACT_PRIOR = 0.3
+EXACT_PRIOR = 0.15
 SCATTERS = np.geomspace(0.25, 4.5, 17)
 """Standard deviations, in units of the evidence's typical residual."""
 BIASES = np.array([-1.9, -1.35, -0.9, -0.55, -0.25, 0, 0.25, 0.55, 0.9, 1.35, 1.9])
@@ -80,7 +80,8 @@ class Ways:
         offset = (truth.cuts - truth.positions[:, None]).astype("f4") - self.bias[which, None, None].astype(
             "f4"
         )
-        below = logistic_cdf(offset / width.astype("f4"))
+        # Logistic, since people's errors have heavier tails than a Gaussian.
+        below = logistic(offset * (np.pi / np.sqrt(3) / width).astype("f4"))
         return np.diff(below, prepend=np.float32(0), append=np.float32(1))
 
 
@@ -141,7 +142,7 @@ class OpinionLikelihood:
         chances = truths.astype("f4")[:, None] @ self._chances * attentive + lapsed
         log_likelihood = np.tensordot(self._whose, np.log(chances), 1).astype(float)
         prior = LAPSE_PRIOR[:, None] * self.ways.prior * (self.ways.exact if only_exact else 1)
-        return Panel(prior / prior.sum(), log_likelihood, self._whose.sum(1), chances)
+        return Panel(prior, log_likelihood, self._whose.sum(1), chances)
 
     def slopes(self, panel: "Panel") -> Floats:
         """How the log likelihood grows with each answer's chance of each truth: (answers, truth)."""
