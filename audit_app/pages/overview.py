@@ -70,7 +70,9 @@ def what_was_learned(snapshot: Snapshot) -> None:
 
 
 def footer(snapshot: Snapshot) -> None:
-    which = "First findings" if snapshot.round.provisional else f"Round {snapshot.round.number}"
+    which = (
+        "First findings, from a fast look" if snapshot.round.provisional else f"Round {snapshot.round.number}"
+    )
     with st.container(horizontal=True, vertical_alignment="center"):
         labels = ui.plain(snapshot.scale.describe())
         st.caption(f"{which}, on labels {labels}. {tolerance_in_words(snapshot.dataset)}")

@@ -11,9 +11,11 @@ from audit_app import navigation, ui
 from audit_app.parts.effort import choose_effort
 from audit_app.parts.file_picker import path_field
 from audit_app.parts.files_changed import file_problems
+from audit_app.parts.notices import round_notes
 from audit_app.parts.round_progress import last_failure, round_progress
-from audit_app.parts.words import clock, counted, duration
+from audit_app.parts.words import clock, counted
 from core import Audit, AuditError
+from core.evidence.forecast import duration
 from core.settings import Effort
 from core.views import OverviewView
 
@@ -119,4 +121,6 @@ if len(finished) > 1:
     with suppress(AuditError):  # The round before may be the damaged one that the last replaced.
         show_changes(audit, finished[-1].number)
 if finished:
+    with suppress(AuditError):
+        round_notes(audit.snapshot(wait=False))
     list_rounds(audit)

@@ -1,22 +1,29 @@
-"""Choosing how hard a round works, with the time that each choice takes."""
+"""Choosing how hard a round works, with the time and the download that each choice takes."""
+
+from dataclasses import replace
 
 import streamlit as st
 
-from audit_app.parts.words import duration
 from core import Dataset, Settings
-from core.evidence.forecast import expected_seconds, has_nvidia_driver
+from core.evidence.forecast import (
+    download_megabytes,
+    duration,
+    expected_seconds,
+    expected_stages,
+    has_nvidia_driver,
+)
 from core.settings import Effort
 
 MEANINGS: dict[Effort, str] = {
-    "quick": "A look at small images",
-    "standard": "A look in full detail",
+    "quick": "A fast look at small images",
+    "standard": "Then a closer look",
     "thorough": "Also fine-tunes the network",
 }
 
 
 def choose_effort(dataset: Dataset, settings: Settings, done: Effort | None = None) -> Effort | None:
     """The effort chosen, or that of `settings` if left alone. `done` is the last round's."""
-    current = settings.effort
+    current, own_network = settings.effort, settings.weights or settings.backbone or settings.preset
     images, on_gpu = int(dataset.usable.sum()), has_nvidia_driver()
     if dataset.source.embeddings:
         st.caption(
@@ -26,8 +33,13 @@ def choose_effort(dataset: Dataset, settings: Settings, done: Effort | None = No
 
     def caption(effort: Effort) -> str:
         cached = done is not None and (effort == "quick") == (done == "quick")
-        time = duration(expected_seconds(effort, images, cached=cached))
-        return f"{MEANINGS[effort]}  \n**{f'Well under {time} on a GPU' if on_gpu else f'About {time}'}**"
+        time = duration(
+            sum(expected_stages(replace(settings, effort=effort), images, cached=cached).values())
+        )
+        lines = [MEANINGS[effort], f"**Well under {time} on a GPU**" if on_gpu else f"**About {time}**"]
+        if not own_network and (megabytes := download_megabytes(effort)):
+            lines.append(f"Downloads {megabytes:,} MB first, once")
+        return "  \n".join(lines)
 
     efforts = list(MEANINGS)
     default = current or done or ("thorough" if on_gpu else "standard")

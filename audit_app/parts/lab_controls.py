@@ -9,6 +9,7 @@ from audit_app import address, ui
 from audit_app.parts import fields
 from audit_app.parts.draft import Draft
 from core import Audit, Dataset
+from core.evidence.forecast import download_megabytes
 from core.lab.lesson import PRESETS, RANGES, Lesson
 from core.lab.session import LabSession
 
@@ -174,4 +175,6 @@ def _label_file() -> Dataset:
     with st.container(horizontal=True, wrap=False):
         fields.file_field(draft, "labels")
         fields.file_field(draft, "images")
+    if not draft.path("labels") and (megabytes := download_megabytes("quick")):
+        st.caption(f"The first file of images downloads a network of {megabytes:,} MB.")
     return (draft.path("labels") and fields.read_or_ask(draft)) or st.stop()

@@ -10,7 +10,9 @@ from core.views import OverviewView
 
 def caveats(snapshot: Snapshot) -> None:
     if snapshot.round.provisional:
-        text = "These are first findings on a random part of the set. The rest follows when the round ends."
+        waiting = OverviewView(snapshot).not_yet_audited()
+        part = f" at a random part of the set ({waiting:,} to go)" if waiting else ""
+        text = f"These are first findings, from a fast look{part}. A finished round replaces them."
         st.info(text, icon=":material/hourglass_top:")
     if not snapshot.scores.informative:
         text = "The images hardly predict these labels, so nothing is flagged. They may still be wrong."

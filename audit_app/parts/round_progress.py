@@ -5,9 +5,10 @@ from datetime import UTC, datetime
 import streamlit as st
 
 from audit_app import navigation, ui
-from audit_app.parts.words import clock, duration
+from audit_app.parts.words import clock
 from audit_app.wording import explained
 from core import Audit, AuditError
+from core.evidence.forecast import duration
 
 
 def round_progress(audit: Audit) -> None:
@@ -47,5 +48,5 @@ def _follow(audit: Audit, rounds_shown: list[int]) -> None:
         left = "" if job.seconds_left is None else f"**About {duration(job.seconds_left)} left.** "
         reassurance = "It goes on if you close this page."
         if rounds_shown == [0]:
-            reassurance = "First findings on a part of the set are ready, so you can begin to review."
+            reassurance = "First findings from a fast look are ready, so you can begin to review."
         st.caption(f"{left}Running for {so_far}. {reassurance}")

@@ -5,19 +5,8 @@ from datetime import UTC, datetime, timedelta, timezone
 import streamlit as st
 
 from core import Dataset
+from core.evidence.forecast import duration
 from core.views import counted as counted
-
-
-def duration(seconds: float) -> str:
-    if seconds < 55:
-        return counted(max(1, round(seconds)) if seconds < 10 else round(seconds / 5) * 5, "second")
-    if seconds < 90 * 60:
-        return counted(round(seconds / 60), "minute")
-    return (
-        counted(round(seconds / 3600), "hour")
-        if seconds < 48 * 3600
-        else counted(round(seconds / 86400), "day")
-    )
 
 
 def ago(moment: datetime) -> str:

@@ -94,7 +94,7 @@ def _encoded_part(
         usable, contents = np.isfinite(features).all(axis=1), part["key"].tolist()
     else:
         encoded = encode_images(
-            dataset.image_files(part.index).tolist(), settings.frozen_backbone(), cache_dir, progress
+            dataset.image_files(part.index).tolist(), settings.backbones()[0], cache_dir, progress
         )
         features, usable, contents = encoded.features, np.array(encoded.problems) == "", encoded.digests
     return _material(

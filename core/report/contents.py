@@ -127,7 +127,8 @@ def settings(snapshot: Snapshot) -> dict[str, str]:
     """What it takes to repeat the audit. Files are named without their folders, which may be private."""
     source, chosen, result = snapshot.source, snapshot.round.settings, snapshot.result
     backbone = chosen.frozen_backbone()
-    sizes = backbone.pixels
+    # A round from before there were several networks names none.
+    networks = " and ".join(each.title for each in result.backbones or [backbone])
     lines = {
         "Labels": source.labels.name if source.labels else "a DataFrame",
         "Label column": source.label_column,
@@ -137,7 +138,9 @@ def settings(snapshot: Snapshot) -> dict[str, str]:
         "Order": ", ".join(snapshot.scale.words),
         "Tolerance": snapshot.scale.describe_tolerance(),
         "Labelled by": source.labelled_by,
-        "Features": source.embeddings.name if source.embeddings else f"{backbone.name} at {sizes} px",
+        "Features": source.embeddings.name if source.embeddings else networks,
+        "Extra embeddings": source.extra_embeddings.name if source.extra_embeddings else None,
+        "Predictions column": source.predictions_column,
         "Weights": chosen.weights and Path(chosen.weights).name,
         "Evidence": ", ".join(result.source_names),
         "Effort": result.effort,

@@ -25,7 +25,8 @@ class SuggestionView:
         """Evenly spread from the furthest move to the shortest."""
         plan, show = self.plan, self._snapshot.scale.show
         places = np.linspace(0, len(plan) - 1, min(EXAMPLES, len(plan))).round().astype(int)
-        captions = [f"{show(plan.labels[each])} → {show(plan.suggested[each])}" for each in places]
+        moves = zip(plan.labels[places], plan.suggested[places], strict=True)
+        captions = [f"{show(label)} → {show(suggested)}" for label, suggested in moves]
         return Pictures(
             [self._snapshot.image_path(each) for each in plan.audit_ids[places]], captions, EXAMPLES
         )

@@ -1,5 +1,6 @@
 """Every page in the states that a workspace passes through, without a browser."""
 
+import json
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import pandas as pd
 import pytest
 from streamlit.testing.v1 import AppTest
 
+import sample_data
 from audit_app import navigation, workspaces
 from audit_app.parts.file_picker import contents_of, typed_path
 from audit_app.parts.new_audit import usual_workspace
@@ -22,13 +24,18 @@ WITH_FINDINGS = ["overview", "map", "classes", "duplicates", "raters", "compare"
 PAGES = [*WITH_FINDINGS, "rounds", "history", "set_aside", "settings"]
 
 
-def shown(name: str, audit: Audit | None) -> str:
-    """The text of a page, which must not fail."""
+def run_page(name: str, audit: Audit | None) -> AppTest:
     app = AppTest.from_file(str(navigation.PAGES_FOLDER / f"{name}.py"), default_timeout=60)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(workspaces, "current", lambda: audit)
         app.run()
     assert not app.exception
+    return app
+
+
+def shown(name: str, audit: Audit | None) -> str:
+    """The text of a page, which must not fail."""
+    app = run_page(name, audit)
     kinds = (app.subheader, app.markdown, app.caption, app.info, app.warning, app.error, app.success)
     return " ".join(each.value for kind in kinds for each in kind).replace("\\", "")
 
@@ -69,8 +76,8 @@ def test_images_that_hardly_predict_their_labels_are_said_to(name, unpredictable
 
 
 def test_first_findings_are_shown_as_such_while_the_round_runs(tmp_path, monkeypatch):
-    monkeypatch.setattr("core.evidence.round.PREVIEW_FROM_VECTORS", 200)
-    monkeypatch.setattr("core.evidence.round.PREVIEW_ROWS", 100)
+    monkeypatch.setattr("core.evidence.stages.WORTH_IT_FROM_VECTORS", 200)
+    monkeypatch.setattr("core.evidence.stages.FAST_VECTORS", 100)
     audit, texts = Toy.write(tmp_path).create(), {}
 
     def look_at_the_pages(stage: str, done: int, total: int) -> None:
@@ -83,6 +90,20 @@ def test_first_findings_are_shown_as_such_while_the_round_runs(tmp_path, monkeyp
     for name in ("overview", "rounds", "map", "classes", "compare", "export"):
         assert "first findings" in texts[name].lower()
     assert "Nothing is set aside" in texts["set_aside"]
+
+
+def test_the_size_of_a_download_is_said_before_it_starts(tmp_path, monkeypatch):
+    monkeypatch.setattr("audit_app.parts.effort.download_megabytes", lambda effort: 460 * (effort != "quick"))
+    audit = Audit.create(sample_data.LABELS, tmp_path / "new", label_column="ripeness")
+    captions = run_page("rounds", audit).radio[0].proto.captions
+    assert ["Downloads 460 MB" in caption for caption in captions] == [False, True, True]
+
+
+@pytest.mark.parametrize("name", ["overview", "rounds"])
+def test_a_rounds_notes_are_shown(toy, name):
+    file = next(toy.workspace.glob("rounds/*/round.json"))
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"notes": ["It did without a network."]}))
+    assert "It did without a network." in shown(name, Audit.open(toy.workspace))
 
 
 def test_raters_are_shown_for_votes_alone(unpredictable_votes, audit):
