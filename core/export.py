@@ -1,15 +1,19 @@
 """The user's own table, with the audit's columns or with its corrections."""
 
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from core.dataset.formats.writers import WRITERS, csv_text
 from core.dataset.source import Source
 from core.errors import AuditError
 from core.support.files import written_whole
+
+if TYPE_CHECKING:
+    from core.dataset.formats.clean import Cleaning
 
 ExportKind = Literal["audit", "changes", "clean"]
 KINDS = ("audit", "changes", "clean")
@@ -25,36 +29,45 @@ _CELL_REFERENCE = r"\s*-+[A-Z]{1,3}[0-9]+(?:-[A-Z]{0,3}[0-9]+)*\s*"
 
 
 def write_export(
-    out: Path, table: pd.DataFrame, audit: pd.DataFrame, source: Source, kind: ExportKind = "audit"
+    out: Path,
+    table: pd.DataFrame,
+    audit: pd.DataFrame,
+    source: Source,
+    kind: ExportKind = "audit",
+    frame: pa.Table | None = None,
 ) -> int:
     """Write `out` whole or not at all, in the format that its name asks for. Returns the number of rows.
 
-    `audit` has the `audit_*` columns for the rows of `table`, in the same order.
+    `audit` has the `audit_*` columns for the rows of `table`, in the same order. `frame` is the data set's.
     """
     if kind not in KINDS:
         raise AuditError(f"An export is one of {', '.join(KINDS)}, not {kind!r}.")
     _check_destination(out, source)
     table, audit = table.reset_index(drop=True), audit.reset_index(drop=True)
     suffix = out.suffix.lower()
-    as_input = kind == "clean" and source.labels is not None and suffix == source.labels.suffix.lower()
+    as_input = kind == "clean" and source.labels is not None and suffix in ("", source.labels.suffix.lower())
     if suffix not in WRITERS and not as_input:
         raise AuditError(
             f"An export can't be named {out.name!r}. End its name with one of {', '.join(SUFFIXES)}."
         )
     changed, excluded = _changed(table, audit, source), _excluded(audit)
-    with written_whole(out) as partial, partial.open("wb") as file:
+    with written_whole(out) as partial:
         if kind == "clean":
-            from core.dataset.formats.clean import (
-                write_clean,  # It needs all the readers, which `queue` does not.
-            )
-
-            write_clean(file, suffix, table, audit["audit_label"].astype("str"), changed, excluded, source)
+            _cleaning(table, audit, source, frame).write(partial, suffix)
             return int((~excluded).sum())
         rows = _with_audit(table, audit)
         if kind == "changes":
             rows = rows[changed | excluded]
-        WRITERS[suffix](_neutralised(rows) if suffix in (".csv", ".tsv") else rows, file)
+        with partial.open("wb") as file:
+            WRITERS[suffix](_neutralised(rows) if suffix in (".csv", ".tsv") else rows, file)
         return len(rows)
+
+
+def clean_frame(
+    table: pd.DataFrame, audit: pd.DataFrame, source: Source, frame: pa.Table | None = None
+) -> pd.DataFrame:
+    """The clean export as a DataFrame, with the index and types of the one that was audited."""
+    return _cleaning(table.reset_index(drop=True), audit.reset_index(drop=True), source, frame).as_frame()
 
 
 def audit_csv(table: pd.DataFrame, audit: pd.DataFrame) -> str:
@@ -66,14 +79,27 @@ def default_name(source: Source, kind: ExportKind) -> str:
     """A name for an export. A clean file has the input's own format."""
     labels = source.labels
     if labels is None or labels.is_dir():
-        return f"{labels.name if labels else 'labels'}-{kind}.csv"
+        from core.dataset.formats.parquet import shards_of
+
+        suffix = ".parquet" if kind == "clean" and labels and shards_of(labels) else ".csv"
+        return f"{labels.name if labels else 'labels'}-{kind}{suffix}"
     return f"{labels.stem}-{kind}{labels.suffix if kind == 'clean' else '.csv'}"
+
+
+def _cleaning(table: pd.DataFrame, audit: pd.DataFrame, source: Source, frame: pa.Table | None) -> "Cleaning":
+    from core.dataset.formats.clean import Cleaning  # It needs all the readers, which `queue` does not.
+
+    labels = audit["audit_label"].astype("str")
+    return Cleaning(table, labels, _changed(table, audit, source), _excluded(audit), source, frame)
 
 
 def _check_destination(out: Path, source: Source) -> None:
     if out.is_dir():
         raise AuditError(f"{out} is a folder. Give the export a file name, such as {out / 'audit.csv'}.")
-    for given in (source.labels, source.embeddings):
+    among_shards = source.labels and source.labels.is_dir() and out.suffix.lower() in ("", ".parquet")
+    if among_shards and source.labels and out.resolve().is_relative_to(source.labels.resolve()):
+        raise AuditError(f"In {source.labels}, the export could be taken for labels. Choose another folder.")
+    for given in (source.labels, source.vectors):
         if given and (
             out.resolve() == given.resolve() or (out.exists() and given.exists() and out.samefile(given))
         ):

@@ -17,7 +17,7 @@ from core.dataset.names import SPLIT_NAMES, Role, is_image_name, listing, role_o
 from core.dataset.paths.locate import with_path_column
 from core.dataset.paths.patterns import columns_in
 from core.dataset.source import NO_GROUPS, Source
-from core.dataset.votes.columns import columns_of_run, find_runs, possible_histogram
+from core.dataset.votes.columns import columns_of_run, find_runs, holds_lists, possible_histogram
 from core.errors import Question
 
 _MIN_GROUPS = 10
@@ -108,7 +108,12 @@ def find_label_column(cells: pd.DataFrame, source: Source, ordered: Collection[s
     if len(candidates) == 1:
         return candidates[0]
     if not named and not runs and (histogram := possible_histogram(sample[free])):
-        candidates = [histogram, *candidates]
+        raise Question(
+            f"The columns {histogram} look like counts of votes for each score. Are those the labels, "
+            "or does one column hold them?",
+            "label_column",
+            [histogram, *(name for name in candidates if name not in columns_of_run(histogram, free))],
+        )
     if not candidates:
         raise Question(
             f"None of the columns seems to hold ordered labels: {listing(list(cells.columns))}. "
@@ -137,6 +142,8 @@ def _fit(sample: pd.Series, column: pd.Series, order: tuple[str, ...], is_ordere
         return _Fit.NAMED
     if role not in (Role.UNKNOWN, Role.DETAIL, Role.GROUP):
         return _Fit.NONE
+    if holds_lists(sample):
+        return _Fit.LAST_RESORT
     is_ordered = is_ordered or _is_ordered(counts)
     if role is Role.UNKNOWN and is_ordered and len(counts) > 1 and not _is_serial(sample):
         return _Fit.ORDERED

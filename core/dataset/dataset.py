@@ -1,14 +1,19 @@
 """A data set as the rest of the product sees it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 
+from core.dataset.formats.frame import own_frame
+from core.dataset.formats.parquet import image_batches
 from core.dataset.images.files import image_files
 from core.dataset.images.levels import Levels
+from core.dataset.images.stored import StoredImages
 from core.dataset.scale import Scale
 from core.dataset.source import Source
 from core.errors import AuditError
@@ -50,7 +55,8 @@ class Dataset:
     - `predicted`: with a predictions column, its value on the scale; NaN if it has none.
 
     `source` has the columns that were found filled in. `notes` say in plain words what was assumed.
-    `levels` are black and white for the images of more than 8 bits.
+    `levels` are black and white for the images of more than 8 bits. `stored` is set if the
+    images are inside the table. `frame` is the DataFrame that was read, if one was.
     """
 
     table: pd.DataFrame
@@ -60,6 +66,8 @@ class Dataset:
     votes: Votes | None = None
     notes: tuple[str, ...] = ()
     levels: Levels = ()
+    stored: StoredImages | None = None
+    frame: pa.Table | None = None
 
     @property
     def usable(self) -> NDArray[np.bool_]:
@@ -68,7 +76,23 @@ class Dataset:
     def image_files(self, rows: ArrayLike | None = None) -> NDArray[np.object_]:
         """The `Path` of each of these rows' images, or of every row's. Nothing else joins paths."""
         chosen = self.rows if rows is None else self.rows.iloc[np.asarray(rows, dtype=int)]
-        return image_files(self.source.images or Path(), chosen["path"].tolist(), self.levels)
+        if self.stored is None:
+            return image_files(self.source.images or Path(), chosen["path"].tolist(), self.levels)
+        files = image_files(self.stored.folder, chosen["path"].tolist(), self.levels)
+        packed = np.array([not file.is_file() for file in files], dtype=bool) & (chosen["path"] != "")
+        if len(places := chosen["line"][packed & (chosen["line"] > 0)].to_numpy(dtype=np.intp) - 1):
+            for images in stored_batches(self.source, self.frame, self.stored.column, places):
+                self.stored.unpack(images)
+        return files
+
+    def own_columns(self, rows: ArrayLike) -> pd.DataFrame:
+        """These rows of the user's table: her DataFrame's index and types, or else text by row number."""
+        rows = np.asarray(rows, dtype=int)
+        if self.frame is None or self.source.votes == "rows":
+            return self.table.iloc[rows]
+        own = own_frame(self.frame).iloc[self.rows["line"].to_numpy()[rows] - 1]
+        made = self.source.label_column if self.source.label_pattern else None
+        return own.assign(**{made: self.table[made].array[rows]}) if made else own
 
     def image_file(self, row: int) -> Path | None:
         """None if there is no such row, or it has no image."""
@@ -89,3 +113,15 @@ class Dataset:
             f"Too few images: {count} can be audited{aside}. "
             f"An audit needs at least {MIN_IMAGES}, and works well from 50."
         )
+
+
+def stored_batches(
+    source: Source, frame: pa.Table | None, column: str, rows: NDArray[np.intp] | None = None
+) -> Iterator[pa.Array]:
+    """The images inside a DataFrame or a Parquet file, a few at a time: all, or those of these rows."""
+    if frame is None:
+        yield from image_batches(source.labels or Path(), column, rows)
+        return
+    chosen = np.arange(len(frame)) if rows is None else rows
+    for start in range(0, len(chosen), 64):
+        yield pa.concat_arrays([frame[column].slice(row, 1).chunk(0) for row in chosen[start : start + 64]])

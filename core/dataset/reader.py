@@ -9,23 +9,33 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from core.dataset.columns import find_label_column, with_real_names, with_side_columns
-from core.dataset.dataset import Dataset
+from core.dataset.dataset import Dataset, stored_batches
 from core.dataset.formats.detect import read_table
 from core.dataset.formats.folder import ask_for_pattern, label_file_in, labels_from_names
 from core.dataset.formats.frame import read_frame
+from core.dataset.formats.parquet import shards_of
 from core.dataset.formats.table import Table, unique_names
 from core.dataset.images.decode import find_levels
 from core.dataset.images.embeddings import vector_indices, vector_names
 from core.dataset.images.files import image_files
-from core.dataset.labels.parse import read_labels, read_predictions
-from core.dataset.names import is_image_name
+from core.dataset.images.stored import StoredImages, named_images
+from core.dataset.labels.parse import ParsedLabels, read_labels, read_predictions
+from core.dataset.labels.words import sound_ordered
+from core.dataset.names import is_image_name, listing
 from core.dataset.paths.image_folder import list_images
 from core.dataset.paths.locate import locate_images
 from core.dataset.paths.matching import Matched
 from core.dataset.source import PATH_OPTIONS, Source
-from core.dataset.votes.columns import columns_of_run
-from core.dataset.votes.tally import Tally, rows_are_votes, tally_columns, tally_rows, with_histogram_noise
-from core.errors import AuditError
+from core.dataset.votes.columns import columns_of_run, holds_lists
+from core.dataset.votes.tally import (
+    Tally,
+    rows_are_votes,
+    tally_columns,
+    tally_lists,
+    tally_rows,
+    with_histogram_noise,
+)
+from core.errors import AuditError, Question
 
 _SAMPLED_FOR_LEVELS = 24
 _MAY_BE_DEEP = r"(?i)\.(?:png|tiff?|p[gp]m)$"
@@ -41,7 +51,7 @@ def read_dataset(source: Source, frame: pd.DataFrame | None = None) -> Dataset:
     if source.embeddings and source.extra_embeddings:
         raise AuditError("Extra embeddings go beside images, not beside embeddings.", "extra_embeddings")
     table = _open_table(source, frame)
-    source, images = locate_images(table.cells, with_real_names(source, list(table.cells.columns)))
+    table, source, images, stored = _find_images(table, source)
     cells, source = _with_labels(table, images, source)
     problems = np.array(images.problems, dtype=object)
     in_use = (problems == "") & ~table.overlong
@@ -52,14 +62,16 @@ def read_dataset(source: Source, frame: pd.DataFrame | None = None) -> Dataset:
     first = np.arange(len(cells))
     if run := columns_of_run(column, list(cells.columns)):
         tally = tally_columns(cells, run, in_use, source)
-    elif rows_are_votes(cells, images.names, source):
+    elif holds_lists(cells[column]):
+        source, tally = tally_lists(cells, in_use, source)
+    elif rows_are_votes(cells, images.names, source, table.of_tasks):
         source = replace(source, votes="rows")
         image, first = _images_of_rows(images.names)
         tally = tally_rows(cells, image, in_use, source)
         cells = _one_row_per_image(cells, image, first, source).assign(**{column: tally.labels.given})
     else:
-        source = replace(source, rater_column=None)
-        tally = with_histogram_noise(read_labels(cells[column], in_use, source), cells, source)
+        source = replace(source, rater_column=None, votes=source.votes if source.votes == "no" else None)
+        tally = with_histogram_noise(_read_column(table, cells[column], in_use, source), cells, source)
     if source.votes != "rows":
         problems[(problems == "") & ~in_use] = _OVERLONG
 
@@ -74,7 +86,14 @@ def read_dataset(source: Source, frame: pd.DataFrame | None = None) -> Dataset:
     if source.group_column in cells:
         notes.append(f"Images with the same {source.group_column!r} are judged together.")
     scale = tally.labels.scale.with_growth(source.tolerance_growth or 0.0)
-    return _with_levels(Dataset(cells, rows, scale, source, tally.votes, tuple(notes)))
+    if len(strays := rows["given"][scale.is_stray(rows["value"])]):
+        notes.append(
+            f"Labels far outside the scale, such as {strays.iloc[0]}, come first in review "
+            f"({len(strays):,} in all)."
+        )
+    return _with_levels(
+        Dataset(cells, rows, scale, source, tally.votes, tuple(notes), (), stored, table.frame)
+    )
 
 
 def read_unlabelled(
@@ -85,26 +104,50 @@ def read_unlabelled(
     `source.labels` is a folder, an image or a table of paths, unless `frame` is the table.
     """
     named = source.labels
-    if named is not None and (named.is_dir() or is_image_name(named.name)):
+    if named is not None and (is_image_name(named.name) or (named.is_dir() and not shards_of(named))):
         folder, names = (named, list_images(named)) if named.is_dir() else (named.parent, [named.name])
         if not names:
             raise AuditError(f"There are no images in {named}. Check the folder.")
-        return (
-            pd.DataFrame({"path": names}),
-            image_files(folder, names, audited.levels),
-            np.full(len(names), "", object),
-        )
-    cells = (read_frame(pd.DataFrame(frame)) if named is None else read_table(named, source)).cells
-    if cells.empty:
-        raise AuditError(f"{named or 'The table'} has no rows. It needs one for each image.")
-    if source.path_column is None and audited.source.path_column in cells.columns:
+        files = image_files(folder, names, audited.levels)
+        return pd.DataFrame({"path": names}), files, np.full(len(names), "", object)
+    table = _open_table(source, None if frame is None else pd.DataFrame(frame))
+    if source.path_column is None and audited.source.path_column in table.cells.columns:
         source = replace(source, path_column=audited.source.path_column)
-    source, matched = locate_images(cells, with_real_names(source, list(cells.columns)))
-    return (
-        cells,
-        image_files(source.images or Path(), matched.paths, audited.levels),
-        np.array(matched.problems, object),
-    )
+    table, source, images, stored = _find_images(table, source)
+    rows = pd.DataFrame({"path": images.paths, "line": table.lines})
+    new = replace(audited, rows=rows, source=source, stored=stored, frame=table.frame)
+    return table.cells, new.image_files(), np.array(images.problems, object)
+
+
+def _find_images(table: Table, source: Source) -> tuple[Table, Source, Matched, StoredImages | None]:
+    """Images that are inside the table come before any files of the same names."""
+    source = with_real_names(source, list(table.cells.columns))
+    inside = [name for name in table.images if source.path_column in (None, name)]
+    if not inside or source.path_pattern or source.embeddings:
+        return table, *locate_images(table.cells, source), None
+    if len(inside) > 1:
+        raise Question(f"Which column holds the images to audit: {listing(inside)}?", "path_column", inside)
+    column, labels = inside[0], source.labels
+    paths = [name for batch in stored_batches(source, table.frame, column) for name, _ in named_images(batch)]
+    names = pd.Series(paths, dtype="str")
+    cells = table.cells.assign(**{column: table.cells[column].mask(table.cells[column] == "", names)})
+    folder = Path.cwd() if labels is None else labels if labels.is_dir() else labels.parent
+    matched = Matched(names, paths, ["" if path else "the row holds no image" for path in paths])
+    source = replace(source, path_column=column, images=folder)
+    return replace(table, cells=cells), source, matched, StoredImages(column)
+
+
+def _read_column(table: Table, column: pd.Series, in_use: NDArray[np.bool_], source: Source) -> ParsedLabels:
+    """A file's classes are often in the alphabet's order, so theirs is at most an order to offer."""
+    try:
+        return read_labels(column, in_use, source)
+    except Question as question:
+        classes = table.classes.get(str(column.name), ())
+        if question.option != "order" or source.order or list(classes) == sorted(classes):
+            raise
+        if sound_ordered(classes) or not set(question.choices) <= set(classes):
+            raise
+        raise Question(question.cause, "order", classes) from None
 
 
 def _with_levels(dataset: Dataset) -> Dataset:
@@ -121,7 +164,7 @@ def _anchored(source: Source) -> Source:
         if path := getattr(source, option):
             # Links are not followed: a linked label file's images are beside the link.
             source = source.answer(option, os.path.normpath(path.absolute()))
-    if source.labels and source.labels.is_dir():
+    if source.labels and source.labels.is_dir() and not shards_of(source.labels):
         return replace(source, labels=label_file_in(source.labels) or source.labels)
     return source
 
@@ -142,14 +185,15 @@ def _open_table(source: Source, frame: pd.DataFrame | None) -> Table:
 def _with_labels(table: Table, images: Matched, source: Source) -> tuple[pd.DataFrame, Source]:
     """The cells and the source once the label column is known, or made from the file names."""
     cells = table.cells
+    names = cells[source.path_column] if source.path_column in table.images else images.names
     if source.label_pattern:
         name = unique_names([*cells.columns, "label"])[-1]
-        cells = cells.assign(**{name: labels_from_names(images.names, source.label_pattern)})
+        cells = cells.assign(**{name: labels_from_names(names, source.label_pattern)})
         source = replace(source, label_column=name)
     elif cells.shape[1] == 1 and source.path_column:
-        raise ask_for_pattern(images.names)
+        raise ask_for_pattern(names)
     source = with_side_columns(cells, source)
-    column = source.label_column or find_label_column(cells, source, ordered=table.orders)
+    column = source.label_column or find_label_column(cells, source, ordered={*table.orders, *table.classes})
     return cells, replace(source, label_column=column, order=source.order or table.orders.get(column, ()))
 
 

@@ -100,11 +100,6 @@ class Source:
         return cls(**saved)
 
 
-def flag(option: str) -> str:
-    """An option as it is typed on the command line."""
-    return "--" + option.replace("_", "-")
-
-
 def split_list(text: str) -> tuple[str, ...]:
     """The items of `a, b`; commas inside brackets or double quotes belong to the item."""
     items = ((quoted or bare).strip() for quoted, bare in _LIST_ITEM.findall(text))

@@ -12,12 +12,13 @@ from core.settings import Settings
 from core.support.files import PARTIAL_SUFFIX, remove, written_whole
 from core.workspace.jobs.slot import JobSlot
 from core.workspace.store.database import FILE_NAME, Database, get_meta, set_meta
+from core.workspace.store.label_columns import note_label_column
 from core.workspace.store.log import DecisionLog
 from core.workspace.store.origin import Origin
 from core.workspace.store.rounds import Rounds
 from core.workspace.store.table import load_table, numbered, save_table
 
-_LEFT_BY_A_KILLED_CREATION = ("tables", "jobs", "lost+found")
+_LEFT_BY_A_KILLED_CREATION = ("tables", "vectors", "jobs", "lost+found")
 _KEEP_OLD_TABLES_S = 600
 
 
@@ -46,6 +47,7 @@ class Workspace:
         self.round_job, self.map_job = JobSlot(self.folder, "round"), JobSlot(self.folder, "map")
         self.self_check_job = JobSlot(self.folder, "self-check")
         self.cache = self.folder / "cache"
+        self.unpacked = self.cache / "images"
         self._imported: tuple[tuple[str, str], Imported] | None = None
 
     @staticmethod
@@ -91,7 +93,7 @@ class Workspace:
         out = out.expanduser()
         if any(
             out.resolve().is_relative_to(self.folder / name)
-            for name in (FILE_NAME, "tables", "rounds", "tuning")
+            for name in (FILE_NAME, "tables", "vectors", "rounds", "tuning")
         ):
             raise AuditError(f"{out} is one of the workspace's own files. Choose another name.")
         return out
@@ -122,7 +124,9 @@ class Workspace:
         if self._imported is None or self._imported[0] != saved:
             origin = Origin.from_json(origin_json, self.folder)
             try:
-                dataset = load_table(self.folder / "tables" / Path(version).name, origin.source)
+                dataset = load_table(
+                    self.folder / "tables" / Path(version).name, origin.source, self.unpacked
+                )
             except (OSError, ValueError) as error:
                 raise AuditError(
                     f"The workspace's copy of the table can't be read: {error}. "
@@ -137,6 +141,12 @@ class Workspace:
         with self.database.writing() as connection:
             if get_meta(connection, "table") != old.version:
                 return False
+            # Labels in the file names go by their pattern, which unlike a column is never renamed.
+            before, now = (
+                each.label_pattern or each.label_column or "" for each in (old.origin.source, origin.source)
+            )
+            columns = [*(dataset or old.dataset).table.columns, old.origin.source.label_pattern or ""]
+            note_label_column(connection, before, now, columns)
             set_meta(connection, "table", version)
             set_meta(connection, "origin", origin.to_json(self.folder))
         return True
@@ -144,13 +154,16 @@ class Workspace:
     def sweep(self) -> None:
         """Delete what crashes and edits left behind. Call it only while holding the round job."""
         self.rounds.sweep()
-        current = self.imported().version
+        imported = self.imported()
+        vectors = imported.origin.source.vectors
+        current = (imported.version, vectors and vectors.name)
         # Another process may be writing a table, or about to read the one just replaced.
         for path in [
             *(self.folder / "tables").iterdir(),
+            *self.folder.glob("vectors/*.npy"),
             *self.folder.glob(f".{FILE_NAME}*{PARTIAL_SUFFIX}*"),
         ]:
-            if path.name != current and time.time() - path.stat().st_mtime > _KEEP_OLD_TABLES_S:
+            if path.name not in current and time.time() - path.stat().st_mtime > _KEEP_OLD_TABLES_S:
                 remove(path)
 
 

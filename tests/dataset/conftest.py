@@ -45,7 +45,7 @@ class Folder:
         for row, label in (labels or {}).items():
             audit.loc[row, ["audit_label", "audit_decision"]] = [label, "set"]
         audit.loc[list(exclude), "audit_decision"] = "exclude"
-        write_export(self.root / name, dataset.table, audit, dataset.source, kind)
+        write_export(self.root / name, dataset.table, audit, dataset.source, kind, dataset.frame)
         return self.root / name
 
 

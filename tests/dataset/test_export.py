@@ -48,7 +48,7 @@ def awkward(folder):
 
 def test_the_audit_csv_neutralises_formulas_and_nothing_else(folder, awkward):
     header, *rows = csv.reader(
-        io.StringIO(folder.export(awkward, "out.csv", "audit").read_bytes().decode(), newline="")
+        io.StringIO(folder.export(awkward, "out.csv", "audit").read_bytes().decode("utf-8-sig"), newline="")
     )
     assert header[:5] == ["", "path", "'=comment", "label", "audit_id"]
     assert [row[2] for row in rows] == [*(f"'{text}" for text in FORMULAS), *ORDINARY, *AWKWARD]
@@ -100,6 +100,8 @@ def test_an_audited_export_keeps_its_earlier_columns(folder, awkward):
             "(4, 6)",
             'f,age\na.jpg,"(4, 6)"\nc.jpg,"(8, 12)"\n',
         ),
+        ("f;age;w\na.jpg;1;0,5\nb.jpg;2;1\nc.jpg;3;2\n", "33.5", "f;age;w\na.jpg;33,5;0,5\nc.jpg;3;2\n"),
+        ("f;age;w\na.jpg;1;0.5\nb.jpg;2;1\nc.jpg;3;2\n", "33.5", "f;age;w\na.jpg;33.5;0.5\nc.jpg;3;2\n"),
         ("f,age\na.jpg\nb.jpg,2\nc.jpg,3\n", "3", "f,age\na.jpg,3\nc.jpg,3\n"),
         ("f,age\na.jpg,999\nb.jpg,2\nc.jpg,3.25\n", "3.5", "f,age\na.jpg,3.5\nc.jpg,3.25\n"),
     ],
@@ -114,6 +116,34 @@ def test_a_clean_number_keeps_its_unit(folder):
     assert (
         folder.export(dataset, "clean.csv", labels={0: "33"}).read_text().splitlines()[1] == "i0.jpg,33 years"
     )
+
+
+@pytest.mark.parametrize(
+    ("labels", "cell"),
+    [
+        ([*(f"{age} mo" for age in range(1, 24)), *(f"{age} yr" for age in [*range(2, 12)] * 5)], "7 yr"),
+        ([*(f"{count}k" for count in range(1, 40)), "500", "800"], "7"),
+    ],
+)
+def test_a_clean_number_is_written_in_the_unit_that_it_counts(folder, labels, cell):
+    clean = folder.export(folder.labelled(labels), "clean.csv", labels={0: "7"})
+    assert clean.read_text().splitlines()[1] == f"i0.jpg,{cell}"
+
+
+def test_a_csv_with_accents_tells_excel_its_encoding(abc):
+    plain, accented = (
+        abc.export(abc.read(f"path,label,site\na.jpg,1,{site}\nb.jpg,2,x\n"), "out.csv", "audit").read_bytes()
+        for site in ("Paris", "Orléans")
+    )
+    assert plain.startswith(b"path,") and accented.startswith(b"\xef\xbb\xbfpath,")
+
+
+def test_a_file_that_has_moved_is_not_written_in_another_shape(abc):
+    dataset = abc.read("path;label\na.jpg;1\nb.jpg;2\n")
+    (abc.root / "labels.csv").unlink()
+    with pytest.raises(AuditError, match="is gone") as refused:
+        abc.export(dataset, "clean.csv")
+    assert refused.value.remedy == "relink" and not (abc.root / "clean.csv").exists()
 
 
 def test_a_clean_number_drops_what_was_wrong_with_the_old_cell(folder):

@@ -3,6 +3,7 @@ import struct
 import zlib
 
 import numpy as np
+import pillow_heif
 import pytest
 from PIL import Image
 
@@ -59,6 +60,76 @@ def test_formats_and_modes_give_one_picture(tmp_path, suffix, mode):
 def test_deep_grey_is_scaled_by_the_bits_in_use(tmp_path, name, white, dtype):
     Image.fromarray((RAMP / 255 * white).astype(dtype)).save(tmp_path / name)
     assert_ramp(load_image(tmp_path / name), within=1)
+
+
+def with_pixel(pixels, value):
+    pixels[5, 7] = value
+    return pixels
+
+
+@pytest.mark.parametrize(
+    ("pixels", "tags"),
+    [
+        (with_pixel((RAMP / 255 * 4095).astype("u2"), 65535), {}),
+        (with_pixel((RAMP / 255).astype("f4"), 1e6), {}),
+        (with_pixel((RAMP / 255).astype("f4"), np.nan), {}),
+        ((RAMP / 255 * 1.001).astype("f4"), {}),
+        ((RAMP / 255 * 1.002 - 0.001).astype("f4"), {}),
+        ((RAMP / 127.5 - 1).astype("f4"), {}),
+        (RAMP.astype("f4"), {}),
+        ((RAMP * 257 - 32768).astype("i4"), {}),
+        (((255 - RAMP) * 257).astype("<u2"), {262: 0}),
+        (((255 - RAMP) * 16).astype(">u2"), {262: 0}),
+        ((1 - RAMP / 255).astype("f4"), {262: 0}),
+    ],
+)
+def test_a_deep_image_looks_like_its_8_bit_twin(tmp_path, pixels, tags):
+    Image.fromarray(pixels).save(tmp_path / "a.tif", tiffinfo=tags)
+    assert_ramp(load_image(tmp_path / "a.tif"), within=1)
+
+
+@pytest.mark.parametrize(
+    "stored",
+    [
+        lambda twin: (twin * 16).astype("u2"),
+        lambda twin: with_pixel((twin * 16).astype("u2"), 65535),
+        lambda twin: (twin * 257).astype("u2"),
+        lambda twin: (twin / 127.5 - 1).astype("f4"),
+    ],
+)
+def test_a_set_is_scaled_alike_however_dark_or_bright_an_image_is(folder, stored):
+    twins = [RAMP, RAMP * 0.05, RAMP * 0.2, RAMP * 0.6, 255 - RAMP * 0.3]
+    assert_twins(folder, [stored(twin) for twin in twins], twins)
+
+
+def test_floats_of_no_usual_span_are_spread_over_their_own(tmp_path):
+    Image.fromarray((RAMP / 255 * 6 - 3).astype("f4")).save(tmp_path / "a.tif")
+    assert_ramp(load_image(tmp_path / "a.tif"), within=5)
+
+
+def test_images_from_two_devices_keep_their_own_depths(folder):
+    assert_twins(folder, [(RAMP * gain).astype("u2") for gain in (16, 16, 257, 257)], [RAMP] * 4)
+
+
+def assert_twins(folder, arrays, twins):
+    folder.root.mkdir(parents=True)
+    for row, pixels in enumerate(arrays):
+        Image.fromarray(pixels).save(folder.root / f"{row}.tif")
+    dataset = folder.read("".join(f"{row}.tif,{row}\n" for row in range(len(arrays))))
+    for file, twin in zip(dataset.image_files(), twins, strict=True):
+        assert np.abs(np.asarray(load_image(file))[..., 0] - twin).mean() < 1
+
+
+def test_heic_files_in_class_folders_are_read_upright(folder):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    for name in ("1/a.HEIC", "2/b.heif"):
+        folder.images([name])
+        picture = Image.fromarray(np.rot90(RAMP).astype(np.uint8)).convert("RGB")
+        pillow_heif.from_pillow(picture).save(folder.root / name, exif=exif.tobytes(), quality=95)
+    files = folder.open(".").image_files()
+    assert len(files) == 2
+    assert_ramp(load_image(files[0]))
 
 
 @pytest.mark.parametrize("white", [65535, 4095])

@@ -61,9 +61,10 @@ def test_damaged_ranges_are_set_aside(folder, label, reason):
     "odd", [["-1"] * 9, ["999", "-1", "9999"], ["-99"], ["", "NA", "?"], ["1987", "inf", "see note"]]
 )
 def test_no_stand_in_for_a_label_stretches_the_scale(folder, body, odd):
+    body = body * 3
     dataset = folder.labelled([*body, *odd])
     assert (dataset.scale.low, dataset.scale.high) == (body[0], body[-1])
-    assert dataset.usable.tolist() == [True] * len(body) + [False] * len(odd)
+    assert dataset.usable.tolist() == [True] * len(body) + [text == "1987" for text in odd]
 
 
 @pytest.mark.parametrize(
@@ -152,3 +153,76 @@ def test_numbers_that_do_not_settle_the_order_are_words(folder, labels):
 def test_a_single_rank_is_refused(folder, labels, order):
     with pytest.raises(AuditError, match="at least two"):
         folder.labelled(labels, order=order)
+
+
+@pytest.mark.parametrize(
+    "ordered",
+    [
+        ["3 mo", "6 mo", "1 yr"],
+        ["2 wk", "6m", "2y"],
+        ["5 mm", "1 cm", "1 m"],
+        ["500 ms", "30 s", "5m", "1h"],
+        ["500", "1k", "2k", "1M"],
+        ["800 g", "1 kg", "1.5 kg"],
+        ["<1 mo", "1-11 mo", "1-2 yrs", "3+ yrs"],
+        ["1-5 mm", "1-2 cm"],
+        ["3", "4a", "4b", "5"],
+        ["0", "1", "2", "3", "4A", "4B", "4C", "5", "6"],
+        ["1", "2-", "2", "2+", "3"],
+        ["1", "2", "2+", "3"],
+        ["T1a", "T1b", "T2", "T10"],
+    ],
+)
+def test_units_and_subgrades_are_a_question_that_offers_the_true_order(folder, ordered):
+    labels = sorted(ordered) * 3
+    with pytest.raises(Question) as asked:
+        folder.labelled(labels)
+    assert (asked.value.option, asked.value.choices) == ("order", tuple(ordered))
+    assert folder.labelled(labels, order=asked.value.choices).usable.all()
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["3 Monate", "6 Monate", "1 Jahr"],
+        ["6 mois", "1 an"],
+        ["6-12 Monate", "1-2 Jahre"],
+        ["0", "trace", "1", "2"],
+    ],
+)
+def test_units_and_grades_that_are_not_known_are_a_question_too(folder, labels):
+    with pytest.raises(Question, match="order"):
+        folder.labelled(labels * 3)
+
+
+@pytest.mark.parametrize(
+    "ordered",
+    [
+        ["1st", "2nd", "3rd", "4th", "5th"],
+        ["0 none", "1 mild", "2 severe"],
+        ["1 very poor", "2 poor", "3 good", "4 very good"],
+        ["1 Stern", "3 Sterne", "5 Sterne"],
+    ],
+)
+def test_names_that_leave_the_order_alone(folder, ordered):
+    assert folder.labelled(sorted(ordered) * 3).scale.words == tuple(ordered)
+
+
+def test_many_quantities_are_converted_to_their_usual_unit(folder):
+    ages = folder.labelled([*(f"{age} years" for age in range(2, 40)), "6 mo", "18 months"])
+    assert ages.rows["value"].tolist() == [*range(2, 40), 0.5, 1.5]
+    likes = folder.labelled([*range(100, 1000, 20), "1.2k", "2K"])
+    assert likes.rows["value"].tolist()[-3:] == [980, 1200, 2000]
+
+
+@pytest.mark.parametrize("rows", [1, 3, 30])
+@pytest.mark.parametrize("between", ["2-3", "2 – 3", "2/3", "2 or 3", "3-2"])
+def test_a_label_between_two_grades_is_halfway_on_the_same_scale(folder, between, rows):
+    grades = [0, 1, 2, 3, 4] * 20
+    dataset = folder.labelled([*grades, *[between] * rows])
+    assert dataset.scale == folder.labelled(grades).scale
+    assert dataset.rows["value"].tolist() == [*grades, *[2.5] * rows]
+
+
+def test_one_slip_among_grades_is_set_aside(folder):
+    assert folder.labelled([*[1, 2, 3] * 9, "2x"]).usable.tolist() == [True] * 27 + [False]

@@ -41,6 +41,25 @@ def test_names_lead_to_their_images(folder, written, on_disk):
     assert dataset.source.label_column == "level"
 
 
+@pytest.mark.parametrize("written", ["{}.jpg", "{}", "{}.JPG", "file://{}.jpg"])
+@pytest.mark.parametrize("inside", [0, 2])
+def test_absolute_paths_lead_anywhere(folder, tmp_path, written, inside):
+    files = [
+        (folder.root if row < inside else tmp_path / f"disk{row % 2}") / f"p{row}.jpg" for row in range(5)
+    ]
+    folder.images(files)
+    folder.root.mkdir(parents=True, exist_ok=True)
+    rows = [(written.format(file.with_suffix("")), row) for row, file in enumerate(files)]
+    assert folder.read(lines("path,label", rows)).image_files().tolist() == files
+
+
+def test_a_lost_absolute_path_is_not_replaced_by_a_namesake(folder, tmp_path):
+    files = [tmp_path / "disk" / f"{name}.jpg" for name in "abc"]
+    folder.images([*files[:2], "c.jpg"])
+    dataset = folder.read(lines("path,label", zip(files, range(3), strict=True)))
+    assert dataset.usable.tolist() == [True, True, False]
+
+
 def test_the_names_may_be_an_unnamed_index(abc):
     for options in ({}, {"path_column": "1"}):
         assert abc.read(",label\na.jpg,1\nb.jpg,2\n", **options).rows["path"].tolist() == ["a.jpg", "b.jpg"]

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import json
 
 import numpy as np
 import openpyxl
@@ -68,6 +67,10 @@ def test_encodings(folder, encoding):
         ("cp1252", "qualité"),
         ("cp1252", "mäßig – Ärzte"),
         ("cp1252", "avaliação"),
+        ("cp1252", "déjà vu, à revoir"),
+        ("cp1252", "sévère"),
+        ("cp1252", "œil droit"),
+        ("cp1252", "5 µm"),
         ("cp1251", "тяжёлая стадия"),
         ("cp932", "重度の症状です"),
         ("gb18030", "严重程度"),
@@ -226,6 +229,7 @@ def test_an_ordered_categorical_needs_no_order(abc):
         '{"version": 2, "items": [{"f": "a.jpg", "s": 1}, {"f": "b.jpg", "s": 2.5}, {"f": "c.jpg", "s": 4}]}',
         '{"a.jpg": 1, "b.jpg": 2.5, "c.jpg": 4}',
         '[["a.jpg", 1], ["b.jpg", 2.5], ["c.jpg", 4]]',
+        '{"version": 2, "labels": {"a": 1, "b": 2.5, "c": 4}}',
     ],
 )
 def test_json_shapes_are_read_and_written_back(abc, text):
@@ -243,32 +247,16 @@ def test_a_hugging_face_folder_opens_by_its_folder(folder):
     assert folder.open(".").rows["path"].tolist() == ["a.jpg", "b.jpg"]
 
 
-def task(image, *values):
-    results = [[{"from_name": "grade", "type": "x", "value": value}] for value in values]
-    annotations = [{"completed_by": who, "result": result} for who, result in enumerate(results)]
-    return {"id": len(image), "data": {"image": image}, "annotations": annotations}
+def test_a_row_knows_its_line_in_the_spreadsheet(abc):
+    assert abc.read("Study\n\npath,label\na.jpg,1\n\nb.jpg,2\n").rows["line"].tolist() == [4, 6]
 
 
-@pytest.mark.parametrize(
-    "address",
-    ["/data/upload/3/0a1b2c3d-{}", "/data/local-files/?d=pics%20new/{}", "s3://bucket/study/{}?sig=1"],
-)
-def test_label_studio(abc, address):
-    tasks = [
-        task(address.format("a.jpg"), {"choices": ["mild"]}),
-        task(address.format("b.jpg"), {"choices": ["None"]}),
-        task(address.format("c.jpg")),
-    ]
-    dataset = abc.read(json.dumps(tasks, indent=2), "export.json", order="None,mild")
-    assert dataset.rows["path"].tolist() == ["a.jpg", "b.jpg", "c.jpg"]
-    assert dataset.rows["given"].tolist() == ["mild", "None", ""]
-    tasks[1]["annotations"][0]["result"][0]["value"]["choices"] = ["mild"]
-    assert abc.export(dataset, "clean.json", labels={1: "mild"}).read_text() == json.dumps(tasks, indent=2)
-
-
-def test_several_label_studio_annotations_are_votes(abc):
-    tasks = [task(f"{name}.jpg", {"rating": low}, {"rating": low + 1}) for low, name in enumerate("abc")]
-    assert abc.read(json.dumps(tasks), "export.json").rows["value"].tolist() == [0.5, 1.5, 2.5]
+def test_predictions_are_read_on_the_scale(abc):
+    text = "path;grade;score\na.jpg;low;high\nb.jpg;high;0,25\nc.jpg;low;\n"
+    dataset = abc.read(text, order="low,high", predictions_column="score")
+    np.testing.assert_array_equal(dataset.rows["predicted"], [1, 0.25, np.nan])
+    with pytest.raises(AuditError, match="labels themselves"):
+        abc.open("labels.csv", order="low,high", label_column="grade", predictions_column="2")
 
 
 def test_one_folder_per_label(folder):

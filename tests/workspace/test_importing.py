@@ -32,6 +32,64 @@ def test_reordering_changes_nothing_but_the_order(audit, toy, vectors_too):
     np.testing.assert_array_equal(np.load(toy.embeddings)[audit.dataset().rows["vector"]], vectors)
 
 
+@pytest.mark.parametrize("sort", [True, False])
+@pytest.mark.parametrize("renamed", [[7], [7, 90]])
+def test_an_edited_name_keeps_its_vector_and_its_decision(audit, toy, sort, renamed):
+    audit.decide(Decision(7, "set", 33))
+    table = toy.table().assign(camera=range(200))
+    toy.save(table)
+    audit.snapshot()
+    table.loc[renamed, "path"] = [f"renamed{row}.jpg" for row in renamed]
+    toy.save(table.sort_values("age") if sort else table)
+    assert by_path(audit).loc["renamed7.jpg", ["audit_id", "audit_label"]].tolist() == [7, 33]
+    assert audit.dataset().rows["vector"].tolist() == list(range(200))
+
+
+def test_moved_rows_that_cannot_be_recognised_are_a_question(audit, toy):
+    table = toy.table()
+    table.loc[:1, ["path", "age"]] = [["x.jpg", "1.5"], ["y.jpg", "2.5"]]
+    toy.save(table[::-1])
+    (problem,) = audit.problems()
+    assert problem.option == "embeddings" and "2 can't be recognised" in problem.cause
+    assert audit.dataset().rows["vector"].tolist() == list(range(200))
+
+
+def test_rows_without_names_do_not_take_other_vectors_when_sorted(toy, tmp_path):
+    def create(table):
+        return Audit.create(table, tmp_path / "new", label_column="age", embeddings=toy.embeddings).dataset()
+
+    table = pd.DataFrame({"age": toy.truth, "width": np.arange(200) * 3})
+    before = create(table).rows
+    assert create(table.sort_values("age")).rows[["given", "vector"]].equals(before[["given", "vector"]])
+    with pytest.raises(AuditError, match="reordered"):
+        create(table[["age"]])
+
+
+@pytest.mark.parametrize("age", ["1", "60", None])
+def test_a_decision_stays_when_its_image_gets_a_second_row(audit, toy, age):
+    audit.decide(Decision(5, "set", 7))
+    table, vectors = toy.table(), np.load(toy.embeddings)
+    again = table[5:6].assign(age=age or table["age"][5], site="east" if age else table["site"][5])
+    save_rows(toy, pd.concat([table, again]), np.vstack([vectors, vectors[5]]))
+    findings = audit.findings()
+    assert findings["audit_id"].tolist() == list(range(201))
+    assert findings["audit_decision"].iloc[[5, 200]].tolist() == ["set", ""]
+
+    audit.decide(Decision(5, "exclude"))
+    audit.export(toy.folder / "clean.csv", "clean").replace(toy.labels)
+    np.save(toy.embeddings, np.vstack([np.delete(vectors, 5, axis=0), vectors[5]]))
+    assert by_path(audit).loc["000005.jpg", ["audit_id", "audit_decision"]].tolist() == [200, ""]
+
+
+def test_another_label_column_is_read_afresh(toy):
+    toy.save(toy.table().assign(grade=toy.truth // 13))
+    audit = Audit.from_source(Source(missing="1", tolerance_growth=0.1, label_column="AGE"), toy.workspace)
+    assert (audit.scale.tolerance, audit.source.missing) == (10, ("1",))
+    audit = Audit.from_source(Source(label_column="grade"), toy.workspace)
+    assert (audit.scale.tolerance, audit.scale.tolerance_growth) == (1, 0)
+    assert audit.dataset().usable.all()
+
+
 def test_rows_come_and_go_and_come_back(audit, toy):
     audit.decide([Decision(0, "set", 7), Decision(5, "set", 8)])
     table, vectors = toy.table(), np.load(toy.embeddings)
@@ -155,6 +213,8 @@ def test_a_broken_edit_leaves_the_last_good_table_in_use(audit, toy):
     assert "still in use" in audit.warnings()[0]
     with pytest.raises(AuditError):
         audit.run()
+    with pytest.raises(AuditError, match="still in use"):
+        audit.export(toy.folder / "audit.csv")
     toy.labels.write_text(text)
     assert audit.warnings() == []
 
@@ -210,7 +270,7 @@ def test_matching_is_one_to_one_and_never_pairs_different_content_when_the_same_
     kept = rng.permutation(40)[:30]
     new = old.iloc[kept].reset_index(drop=True)
     new.loc[:14, "key"] = rng.permutation(new["key"][:15].tolist())
-    audit_ids = match_rows(old, new)
+    audit_ids = match_rows(*(rows.assign(name=rows["key"], cells=0, others=0) for rows in (old, new)))
     assert len(set(audit_ids)) == 30 and audit_ids.min() >= 0
     assert old["digest"][audit_ids].tolist() == new["digest"].tolist()
     assert audit_ids[15:].tolist() == kept[15:].tolist()

@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import BinaryIO
 
 from core.dataset.formats.grid import SAMPLE_ROWS, Tabulated, tabulate, usual_width
 from core.dataset.formats.table import Edits, Table
@@ -74,7 +73,10 @@ class Dialect:
         old = line[start:end]
         start += len(old) - len(old.lstrip(" "))
         end = start + len(old.strip(" "))
-        return line[:start] + self._quoted(text, line.startswith('"', start)) + line[end:]
+        # Quotes are kept where they are the line's style, and not only what the old label needed.
+        cells = [line[first:last].strip(" ") for first, last in spans]
+        for_style = any(cell[:1] == '"' and self._quoted(cell[1:-1], False) == cell[1:-1] for cell in cells)
+        return line[:start] + self._quoted(text, for_style and line.startswith('"', start)) + line[end:]
 
     @cached_property
     def _cell(self) -> re.Pattern[str]:
@@ -208,7 +210,7 @@ def _merit(dialect: Dialect, sample: list[str]) -> float:
     return (len(even) - glued / 2) / len(records) - 0.2 * (dialect.separator == " ")
 
 
-def _rewrite(file: TextFile, dialect: Dialect, grid: Tabulated, edits: Edits, out: BinaryIO) -> None:
+def _rewrite(file: TextFile, dialect: Dialect, grid: Tabulated, edits: Edits, out: Path) -> None:
     """Copy the file character for character, but for the edited cells and the dropped records."""
     index = list(grid.cells.columns).index(edits.column)
     labels = {int(grid.places[row]): text for row, text in edits.labels.items()}
@@ -226,4 +228,4 @@ def _rewrite(file: TextFile, dialect: Dialect, grid: Tabulated, edits: Edits, ou
         taken.clear()
         if place not in dropped:
             copy.write(dialect.with_cell(record, index, labels[place]) if place in labels else record)
-    out.write(copy.getvalue().encode(file.encoding))
+    out.write_bytes(copy.getvalue().encode(file.encoding))

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from core.dataset.formats.delimited import read_delimited
 from core.dataset.formats.folder import read_folder
-from core.dataset.formats.frame import read_parquet
-from core.dataset.formats.records import read_records
+from core.dataset.formats.parquet import read_parquet, shards_of
+from core.dataset.formats.records.read import read_records
 from core.dataset.formats.table import Table
 from core.dataset.names import is_image_name
 from core.dataset.source import Source
@@ -24,7 +24,7 @@ def read_table(path: Path, source: Source) -> Table:
     """The file's first bytes decide its format where they can, since names often mislead."""
     try:
         if path.is_dir():
-            return read_folder(path, source.label_pattern)
+            return read_parquet(path) if shards_of(path) else read_folder(path, source.label_pattern)
         if not path.is_file():
             raise AuditError(f"There is no label file at {path}. Check the path.")
         if is_image_name(path.name):
@@ -38,7 +38,7 @@ def read_table(path: Path, source: Source) -> Table:
             return read_parquet(path)
         check_bytes(path.name, path.stat().st_size, MAX_FILE_BYTES)
         if start.startswith(b"PK\x03\x04"):
-            from core.dataset.formats.excel import read_excel  # openpyxl is slow to import.
+            from core.dataset.formats.excel.read import read_excel  # openpyxl is slow to import.
 
             return read_excel(path, source)
         if path.suffix.lower() in (".json", ".jsonl", ".ndjson") or start.startswith((b'{"', b"[{")):

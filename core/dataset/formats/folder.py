@@ -10,7 +10,7 @@ from core.dataset.names import SPLIT_NAMES, listing
 from core.dataset.paths.image_folder import list_images
 from core.errors import AuditError, Question
 
-_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl")
+_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl", ".json")
 _METADATA = ("metadata.jsonl", "metadata.csv", "metadata.parquet")
 
 

@@ -1,20 +1,45 @@
-"""DataFrames and Parquet files: typed columns, read as the text that a person would see."""
+"""DataFrames: typed columns, read as the text that a person would see, and given back with their types."""
 
 import json
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
+from dataclasses import replace
 from datetime import datetime, time
-from functools import partial
-from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 
-from core.dataset.formats.table import Edits, Table, filled_rows, unique_names
+from core.dataset.formats.arrow import relabelled
+from core.dataset.formats.table import Edits, Table, unique_names
+from core.dataset.images.stored import holds_images, may_hold_images
 from core.errors import AuditError
-from core.support.limits import MAX_UNPACKED_BYTES, check_bytes, check_table_size
+from core.support.limits import check_table_size
+
+Labels = pd.DataFrame | pd.Series | Mapping | np.ndarray | list | tuple
+"""What a program may give in place of a label file."""
+
+
+def as_frame(labels: Labels) -> pd.DataFrame:
+    """From columns by name, labels by image, records, or labels alone in the order of their embeddings."""
+    try:
+        if isinstance(labels, Mapping):
+            if labels and all(
+                np.ndim(column) == 1 and len(column) > len(labels) for column in labels.values()
+            ):
+                return pd.DataFrame(dict(labels))
+            labels = pd.Series(list(labels.values()), pd.Index(list(labels), name="path"))
+        elif not isinstance(labels, pd.DataFrame | pd.Series) and not any(
+            map(pd.api.types.is_list_like, labels[:1])
+        ):
+            labels = pd.Series(labels)
+        if isinstance(labels, pd.Series):
+            return labels.to_frame("label" if labels.name is None else labels.name)
+        return pd.DataFrame(labels)
+    except (TypeError, ValueError) as error:
+        raise AuditError(
+            f"This {type(labels).__name__} can't be read as labels: {error}. "
+            "Give a label file, a DataFrame, or a dict from image to label."
+        ) from error
 
 
 def cell_text(value: object) -> str:
@@ -37,6 +62,30 @@ def cell_text(value: object) -> str:
 
 def read_frame(frame: pd.DataFrame) -> Table:
     check_table_size(*frame.shape)
+    table = text_table(frame)
+    kept = _as_arrow(frame, table.cells.iloc[:, table.cells.shape[1] - frame.shape[1] :])
+    binary = [field.name for field in kept.schema if may_hold_images(field.type)]
+    images = tuple(name for name in binary if holds_images(kept[name][:64].combine_chunks()))
+    return replace(table, lines=np.arange(len(frame)) + 1, images=images, frame=kept)
+
+
+def own_frame(kept: pa.Table) -> pd.DataFrame:
+    """The DataFrame that `read_frame` kept."""
+    frame = kept.to_pandas()
+    objects = {
+        each["name"] for each in kept.schema.pandas_metadata["columns"] if each["numpy_type"] == "object"
+    }
+    return frame.astype({name: object for name in frame.columns if str(name) in objects})
+
+
+def edited_frame(kept: pa.Table, edits: Edits) -> pd.DataFrame:
+    schema, labels = relabelled(kept.schema, edits.column, kept[edits.column], edits.labels)
+    columns = [labels if name == edits.column else kept[name] for name in schema.names]
+    keep = ~np.isin(np.arange(len(kept)), list(edits.dropped))
+    return own_frame(pa.table(columns, schema=schema))[keep]
+
+
+def text_table(frame: pd.DataFrame) -> Table:
     if any(frame.index.names) or not pd.api.types.is_numeric_dtype(frame.index):
         frame = frame.reset_index(allow_duplicates=True)
     names = unique_names(map(_column_name, frame.columns))
@@ -50,33 +99,24 @@ def read_frame(frame: pd.DataFrame) -> Table:
     return Table(cells, orders=orders)
 
 
-def read_parquet(path: Path) -> Table:
-    try:
-        file = pq.ParquetFile(path)
-        check_table_size(file.metadata.num_rows, len(file.schema_arrow))
-        # Embedded images and vectors can be most of a file, and hold no label.
-        leaves = [column for column in file.schema if column.max_repetition_level == 0]
-        wanted = [
-            leaf.path
-            for leaf in leaves
-            if leaf.physical_type != "BYTE_ARRAY" or leaf.logical_type.type != "NONE"
-        ]
-        batches, size = [], 0
-        for batch in file.iter_batches(batch_size=4096, columns=wanted):
-            batches.append(batch)
-            size += batch.nbytes
-            check_bytes(f"{path.name}, unpacked,", size, MAX_UNPACKED_BYTES)
-        stored = pa.Table.from_batches(batches) if batches else file.schema_arrow.empty_table()
-        frame = stored.to_pandas(ignore_metadata=True, integer_object_nulls=True)
-    except (pa.ArrowException, OSError) as error:
-        raise AuditError(f"{path.name} is not a whole Parquet file. Download or export it again.") from error
-    table = read_frame(
-        frame.drop(columns=frame.filter(regex=r"^__index_level_\d+__$").select_dtypes("number").columns)
-    )
-    kept = np.flatnonzero(filled_rows(table.cells))
-    return Table(
-        table.cells.iloc[kept].reset_index(drop=True), partial(_rewrite, path, kept), orders=table.orders
-    )
+def _as_arrow(frame: pd.DataFrame, cells: pd.DataFrame) -> pa.Table:
+    """Arrow, unlike a pickle, is safe to open. What it can't hold, such as mixed types, is kept as text."""
+
+    def fits(values: pd.Series | pd.Index) -> bool:
+        try:
+            return pa.array(values, from_pandas=True) is not None
+        except (pa.ArrowException, TypeError, ValueError, OverflowError):
+            return False
+
+    frame = frame.copy(deep=False)
+    if frame.columns.inferred_type not in ("string", "integer") or list(map(str, frame)) != list(cells):
+        frame.columns = cells.columns
+    for at, (name, column) in enumerate(frame.items()):
+        if not fits(column):
+            frame[name] = cells.iloc[:, at].array
+    if not all(fits(frame.index.get_level_values(level)) for level in range(frame.index.nlevels)):
+        frame.index = frame.index.map(cell_text)
+    return pa.Table.from_pandas(frame)
 
 
 def _column_name(name: Hashable) -> str:
@@ -88,31 +128,3 @@ def _column_text(column: pd.Series) -> pd.Series:
         text = column.astype("str").where(column.notna(), "")
         return text.str.removesuffix(".0") if pd.api.types.is_float_dtype(column) else text
     return pd.Series([cell_text(value) for value in column], dtype="str")
-
-
-def _rewrite(path: Path, places: np.ndarray, edits: Edits, out: BinaryIO) -> None:
-    stored = pq.read_table(path)
-    index = stored.column_names.index(edits.column)
-    column = _edited(
-        stored[index].combine_chunks(), {places[row]: text for row, text in edits.labels.items()}
-    )
-    stored = stored.set_column(index, stored.field(index).with_type(column.type), column)
-    keep = np.ones(len(stored), dtype=bool)
-    keep[places[list(edits.dropped)]] = False
-    pq.write_table(stored.filter(keep), out)
-
-
-def _edited(column: pa.Array, labels: dict[int, str]) -> pa.Array:
-    """The column in its own type where the new labels fit it: 2.5 turns whole numbers into floats."""
-    if pa.types.is_dictionary(column.type):
-        values = _edited(column.dictionary_decode(), labels).to_pandas()
-        known = pd.concat([column.dictionary.to_pandas(), values]).dropna().unique()
-        return pa.array(pd.Categorical(values, known, ordered=column.type.ordered))
-    texts = pa.array(list(labels.values()), pa.string())
-    try:
-        new = texts.cast(column.type)
-    except pa.ArrowInvalid:
-        column, new = column.cast(pa.float64()), texts.cast(pa.float64())
-    origin = np.arange(len(column))
-    origin[list(labels)] = len(column) + np.arange(len(labels))
-    return pa.concat_arrays([column, new]).take(origin)

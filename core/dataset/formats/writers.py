@@ -52,7 +52,8 @@ def csv_text(rows: pd.DataFrame, separator: str = ",") -> str:
 
 
 def _write_csv(rows: pd.DataFrame, out: BinaryIO, separator: str) -> None:
-    out.write(csv_text(rows, separator).encode())
+    text = csv_text(rows, separator)
+    out.write(text.encode("ascii" if text.isascii() else "utf-8-sig"))  # Excel needs the mark to see UTF-8.
 
 
 def _write_parquet(rows: pd.DataFrame, out: BinaryIO) -> None:

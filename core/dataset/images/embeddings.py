@@ -1,12 +1,14 @@
 """A user's own vectors, standing in for images."""
 
+import hashlib
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from core.errors import AuditError
+from core.support.files import written_whole
 
 _ROWS_AT_ONCE = 16_384
 
@@ -23,9 +25,29 @@ def load_embeddings(path: Path | str) -> np.ndarray:
         raise AuditError(
             f"{path} is not a whole .npy file of numbers. Write it with numpy.save(path, vectors)."
         ) from error
+    return _checked(vectors, str(path))
+
+
+def save_embeddings(vectors: ArrayLike, folder: Path) -> Path:
+    """A .npy file in `folder`, named by its content. A tensor or a DataFrame will do as the array."""
+    try:
+        array = np.ascontiguousarray(vectors)
+        array = np.stack(array.tolist()) if array.dtype == object else array  # A column of vectors.
+    except (ValueError, TypeError, RuntimeError) as error:
+        raise AuditError(f"The embeddings can't be made an array of (rows, dimensions): {error}") from error
+    digest = hashlib.sha256(_checked(array, "The array").reshape(-1).view(np.uint8).data)
+    digest.update(repr((array.shape, array.dtype.str)).encode())
+    path = folder / f"{digest.hexdigest()[:16]}.npy"
+    if not path.exists():
+        with written_whole(path) as partial, partial.open("wb") as file:
+            np.save(file, array)
+    return path
+
+
+def _checked(vectors: np.ndarray, name: str) -> np.ndarray:
     if vectors.dtype.kind not in "fiub" or vectors.ndim != 2 or vectors.shape[1] == 0:
         raise AuditError(
-            f"{path} holds {vectors.dtype} values of shape {vectors.shape}. "
+            f"{name} holds {vectors.dtype} values of shape {vectors.shape}. "
             "Embeddings must be numbers of shape (rows, dimensions)."
         )
     return vectors

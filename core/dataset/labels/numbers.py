@@ -60,7 +60,12 @@ def split_unit(text: str) -> tuple[str, str, str] | None:
 
 
 def sentinels(values: Floats, counts: NDArray[np.intp]) -> NDArray[np.bool_]:
-    """Which values mean "no label": a usual code such as -1 or 999 apart from the rest, or a rarity far off.
+    """Which values mean "no label": a usual code, such as -1 or 999, that stands apart from the rest."""
+    return far_off(values, counts) & ((values == -1) | np.isin(np.abs(values), _USUAL_SENTINELS))
+
+
+def far_off(values: Floats, counts: NDArray[np.intp]) -> NDArray[np.bool_]:
+    """Which values stand apart from the rest: usual codes for "no label", and rarities much further off.
 
     `counts` are how many rows have each value.
     """

@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 
-from core.dataset.labels.numbers import sentinels
+from core.dataset.labels.numbers import far_off
 from core.dataset.labels.spelling import tidy
 
 Range = tuple[float, float]
@@ -27,7 +27,7 @@ def is_day_number(number: float, limits: list[float]) -> bool:
 def is_sentinel_beside(number: float, limits: list[float]) -> bool:
     """Whether a number among ranges with these `limits` stands for "no label"."""
     values = np.array([number, *limits, np.mean(limits)])
-    return not 0 <= number <= 50 and bool(sentinels(values, np.ones(len(values), np.intp))[0])
+    return not 0 <= number <= 50 and bool(far_off(values, np.ones(len(values), np.intp))[0])
 
 
 def date_problem(text: str) -> str:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 
 from core.dataset.labels.spelling import as_number, word_key
+from core.dataset.labels.units import by_size
 from core.errors import Question
 
 _GUIDE = re.findall(
@@ -34,8 +35,15 @@ def sound_ordered(words: Sequence[str]) -> bool:
     return known >= 2 and 2 * known > len(words)
 
 
+def is_a_grade(word: str) -> bool:
+    """`None` does not count here: among numbers it is usually a program's word for a blank."""
+    return word_key(word) in _GUIDE and word_key(word) not in ("no", "none", "bad", "poor")
+
+
 def ask_for_order(words: Sequence[str], reason: str) -> Question:
     guess = sorted(words, key=lambda word: (_place(word) is None, _place(word) or 0, word_key(word)))
+    if 2 * sum(any(map(str.isdigit, word)) for word in words) > len(words):
+        guess = by_size(guess)
     return Question(f"{reason} What is their order, from lowest to highest?", "order", guess)
 
 

@@ -54,6 +54,7 @@ class ImageFolder:
     def __init__(self, root: Path) -> None:
         self.root = root
         self._listings: dict[str, frozenset[str]] = {}
+        self._by_folder: dict[str, dict[str, list[str]]] = {}
         self._by_tail: dict[tuple[str, int], dict[tuple[str, ...], list[str]]] = {}
 
     def holds(self, names: Iterable[str]) -> list[bool]:
@@ -71,10 +72,13 @@ class ImageFolder:
         The name's folders must agree with the image's as far as both go. `loosely` lifts that, and also
         allows another extension.
         """
+        if os.path.isabs(name) and (found := self.beside(name)):  # noqa: PTH117
+            return found
         *folders, file = fold(name).split("/")
         keys = [file]
         if loosely:
             keys += [_UPLOAD_PREFIX.sub("", file), _SUFFIX.sub("", file), file.rpartition(".")[0]]
+            keys += self._by_uploaded_name.get(_UPLOAD_PREFIX.sub("", file), [])[:1]
         key = next((key for key in keys if key in self._by_name), None)
         if key is None:
             return []
@@ -104,6 +108,24 @@ class ImageFolder:
             if (stem := file.rpartition(".")[0]) not in whole_names:
                 index[stem] += index[file]
         return dict(index)
+
+    @cached_property
+    def _by_uploaded_name(self) -> dict[str, list[str]]:
+        """Label Studio turns an upload's spaces into underscores, and drops its other marks."""
+        index = defaultdict(list)
+        for file in self._by_name:
+            index[re.sub(r"[^-\w.]", "", file.strip().replace(" ", "_"))].append(file)
+        return {uploaded: files for uploaded, files in index.items() if len(files) == 1}
+
+    def beside(self, name: str) -> list[str]:
+        """The images that an absolute name could mean within its own folder."""
+        folder, slash, file = name.rpartition("/")
+        if folder not in self._by_folder:
+            self._by_folder[folder] = defaultdict(list)
+            for own in sorted(filter(_SUFFIX.search, self._listing(folder + slash))):
+                for key in (fold(own), fold(own).rpartition(".")[0]):
+                    self._by_folder[folder][key].append(folder + slash + own)
+        return self._by_folder[folder].get(fold(file), [])
 
     def _with_tail(self, key: str, depth: int) -> dict[tuple[str, ...], list[str]]:
         """The images of one name by their last folders. Kept when many share it, as frames of videos do."""

@@ -53,18 +53,23 @@ def _names(cells: pd.DataFrame, source: Source) -> pd.Series:
 def _tidy(column: pd.Series) -> pd.Series:
     """Names with forward slashes, and without what a browser, a shell or a spreadsheet put around them."""
     names = column.str.strip().str.replace("\\", "/", regex=False)
-    odd = names.str.contains(rf"{_WEB_ADDRESS}|//|(?:^|/)\./|^['\"=]|^\d+\.0$|[^ -~]")
+    odd = names.str.contains(rf"{_WEB_ADDRESS}|//|(?:^|/)\./|^['\"=~]|^\d+\.0$|[^ -~]")
     if not odd.any():
         return names
     web = names[names.str.contains(_WEB_ADDRESS)]
-    names.update(web.str.replace(r"^file://|^.*\?d=|\?.*$", "", regex=True).map(unquote))
+    files = web.str.replace(r"^file://(?:/(?=[a-zA-Z]:))?|^.*\?d=|\?.*$", "", regex=True).map(unquote)
+    names.update(files.map(lambda name: name.replace("\\", "/")))
     bare = (
         names[odd]
         .str.normalize("NFC")
         .str.strip("\ufeff\u200b\0")
         .str.replace(_WRAPPED, r"\1\2\3\4", regex=True)
     )
-    return names.mask(odd, bare.map(lambda name: name and posixpath.normpath(name)))
+    return names.mask(odd, bare.map(lambda name: name and posixpath.normpath(_from_home(name))))
+
+
+def _from_home(name: str) -> str:
+    return Path.home().as_posix() + name[1:] if name.startswith("~/") else name
 
 
 def _folders_to_try(source: Source) -> list[ImageFolder]:

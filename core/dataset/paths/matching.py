@@ -59,7 +59,11 @@ def match_rows(cells: pd.DataFrame, names: pd.Series, pattern: str, folder: Imag
 
 def _options(names: set[str], exact: set[str], folder: ImageFolder) -> dict[str, list[str]]:
     """The images that each name could mean. A whole column is matched loosely, but never one lost file."""
-    options = {name: folder.matches(name) if name else [] for name in names}
+    # Where absolute paths lead to images, one that does not is a lost file, and not its namesake elsewhere.
+    lost = {name for name in names if _ABSOLUTE.match(name)} if any(map(_ABSOLUTE.match, exact)) else set()
+    options = {
+        name: folder.beside(name) if name in lost else folder.matches(name) if name else [] for name in names
+    }
     if not exact and 2 * sum(map(bool, options.values())) <= len(names):
         options = {name: found or folder.matches(name, loosely=True) for name, found in options.items()}
     elif len(exact) >= len(names):

@@ -13,9 +13,10 @@ from core.dataset.names import Role, role_of, words_of
 from core.dataset.source import Source, split_list
 from core.errors import Question
 from core.support.arrays import Floats
+from core.support.limits import MAX_VOTE_COLUMNS
 
 _NUMBERED = re.compile(r"(\D*)(\d{1,4})(\D*)")
-_MOST_VOTE_COLUMNS = 101
+_LIST = r'[\[(]?[-\d.,;"\s]*[\])]?'
 _FEWEST_UNNAMED = 5
 _TOTALS = frozenset(["total", "count", "n", "num", "votes", "ratings", "sum"])
 
@@ -43,7 +44,7 @@ def find_runs(sample: pd.DataFrame) -> list[str]:
     runs = []
     for _, places in groupby(range(sample.shape[1]), family):
         names = [sample.columns[place] for place in places]
-        could_be = 2 < len(names) <= _MOST_VOTE_COLUMNS and role_of(names[0]) is not Role.DETAIL
+        could_be = 2 < len(names) <= MAX_VOTE_COLUMNS and role_of(names[0]) is not Role.DETAIL
         if (could_be or (len(names) > 1 and _names_a_rater(names[0]))) and _kind(sample[names], None):
             runs.append(f"{names[0]}..{names[-1]}")
     return runs
@@ -54,7 +55,7 @@ def possible_histogram(sample: pd.DataFrame) -> str | None:
 
     Neighbouring columns of a histogram rise and fall together, and its tails dwindle.
     """
-    if not _FEWEST_UNNAMED <= sample.shape[1] <= _MOST_VOTE_COLUMNS:
+    if not _FEWEST_UNNAMED <= sample.shape[1] <= MAX_VOTE_COLUMNS:
         return None
     numbers = pd.DataFrame(as_numbers(sample, None))
     numbers = numbers.loc[:, (numbers >= 0).all()].reindex(columns=numbers.columns)
@@ -73,6 +74,20 @@ def possible_histogram(sample: pd.DataFrame) -> str | None:
     return f"{run.columns[0]}..{run.columns[-1]}" if is_histogram else None
 
 
+def holds_lists(column: pd.Series) -> bool:
+    """Whether the cells are lists of numbers, as in `[0, 3, 5, 2, 1]`. A list of two may be a range."""
+    texts = column.iloc[:: max(1, len(column) // 300)].str.strip()
+    lists = texts[texts.str.startswith("[") & texts.str.fullmatch(_LIST)]
+    return 2 * len(lists) > (texts != "").sum() and bool((lists.str.count(r"-?[\d.]+") > 2).any())
+
+
+def listed_numbers(column: pd.Series) -> pd.Series:
+    """The numbers in all the lists, as text, each indexed by its row."""
+    texts = column.str.strip()
+    items = texts.where(texts.str.fullmatch(_LIST), "").str.findall(r"-?[\d.]+").explode()
+    return items.fillna("").astype("str")
+
+
 def as_numbers(cells: pd.DataFrame, decimal: str | None) -> Floats:
     which, distinct = pd.factorize(stacked(cells).str.strip())
     return read_numbers(pd.Series(distinct, dtype="str"), decimal)[which].reshape(cells.shape[::-1]).T
@@ -89,7 +104,7 @@ def kind_of_run(cells: pd.DataFrame, source: Source) -> str:
     if kind := _kind(sample_of(cells), source.decimal):
         return kind
     raise Question(
-        f"Do the columns {source.label_column} count the votes for each score, "
+        f"Do the numbers in {source.label_column} count the votes for each score, "
         "or hold one rater's vote each?",
         "votes",
         {"counts": "they count the votes for each score", "raters": "each column is one rater"},

@@ -17,13 +17,17 @@ from core.dataset.votes.columns import (
     columns_of_run,
     find_runs,
     kind_of_run,
+    listed_numbers,
     scores_counted,
     stacked,
     vote_counts,
 )
 from core.dataset.votes.consensus import Ballots, find_consensus
 from core.errors import AuditError, Question
+from core.support.limits import MAX_VOTE_COLUMNS
 
+_FEW_SECOND_VOTES = 0.2
+_NO_VOTE = "the image has no usable vote"
 _PARTS_OF_AN_IMAGE = frozenset(["x", "xmin", "bbox", "box", "left", "face"])
 
 
@@ -36,12 +40,14 @@ class Tally:
     votes: Votes | None = None
 
 
-def rows_are_votes(cells: pd.DataFrame, names: pd.Series, source: Source) -> bool:
+def rows_are_votes(cells: pd.DataFrame, names: pd.Series, source: Source, of_tasks: bool) -> bool:
     """Whether several rows for one image are votes on it, rather than the same image listed twice."""
     if source.votes:
         return source.votes == "rows"
     rows_per_image = names[names != ""].value_counts()
     repeated = (rows_per_image > 1).mean() if len(rows_per_image) else 0
+    if repeated and (of_tasks or (source.rater_column and "annotation_id" in cells)):  # Label Studio's CSV.
+        return True
     named_so = source.rater_column or "vote" in words_of(source.label_column or "")
     if repeated < (0.05 if named_so else 0.2):
         return False
@@ -73,6 +79,20 @@ def tally_columns(cells: pd.DataFrame, names: list[str], in_use: NDArray[np.bool
     note = f"Each label is the mean of {source.label_column}, as votes for {scores[0]:g} to {scores[-1]:g}."
     ballots = _histogram_ballots(cells, names, scores, source)
     return _tally(ballots, Scale.of_values(scores, source.tolerance), (note,))
+
+
+def tally_lists(cells: pd.DataFrame, in_use: NDArray[np.bool_], source: Source) -> tuple[Source, Tally]:
+    """A list in each cell: a histogram, or the votes themselves. The source says which it was."""
+    items = listed_numbers(cells[source.label_column])
+    lengths = items[items != ""].groupby(level=0).size()
+    if source.votes == "counts" or (lengths.nunique() == 1 and lengths.iloc[0] <= MAX_VOTE_COLUMNS):
+        wide = items.set_axis([items.index, items.groupby(level=0).cumcount() + 1]).unstack(fill_value="")
+        wide = wide.rename(columns=lambda place: f"item {place}").astype("str")
+        if kind_of_run(wide, source) == "counts":
+            counted = replace(source, votes="counts")
+            return counted, tally_columns(cells.assign(**wide), list(wide.columns), in_use, counted)
+    image = items.index.to_numpy(dtype=np.intp)
+    return replace(source, votes="raters"), _tally_votes(items, image, None, in_use[image], source)
 
 
 def with_histogram_noise(labels: ParsedLabels, cells: pd.DataFrame, source: Source) -> Tally:
@@ -115,6 +135,9 @@ def _tally_votes(
     votes = read_labels(column, in_use, source)
     valid = np.isfinite(votes.values) & in_use
     ballots = Ballots(int(image.max()) + 1, image[valid], votes.values[valid], np.ones(valid.sum()))
+    cast = np.bincount(ballots.image)
+    if np.mean(cast[cast > 0] > 1) < _FEW_SECOND_VOTES:
+        return _tally_of_few(ballots, votes)
     note = f"Each label is the consensus of an image's votes ({valid.sum():,} in all)"
     if raters is not None:
         rater, names = pd.factorize(raters[valid], sort=True)
@@ -125,6 +148,17 @@ def _tally_votes(
     return _tally(ballots, votes.scale, (note, *votes.notes))
 
 
+def _tally_of_few(ballots: Ballots, votes: ParsedLabels) -> Tally:
+    """So few second votes show no rater's bias. Each label is the plain mean, on the scale of the votes."""
+    consensus, scale = find_consensus(ballots, votes.scale.tolerance), votes.scale
+    values = scale.snap(consensus.value.round(9)) if scale.words else consensus.value.round(9)
+    problems = np.where(np.isnan(values), _NO_VOTE, "").astype(object)
+    several = (consensus.votes.images["votes"] > 1).sum()
+    notes = [f"Where an image has several votes ({several:,} do), its label is their mean."] * bool(several)
+    labels = ParsedLabels(scale.format_all(values), values, problems, scale, (*notes, *votes.notes))
+    return Tally(labels, votes=consensus.votes)
+
+
 def _tally(ballots: Ballots, vote_scale: Scale, notes: tuple[str, ...]) -> Tally:
     consensus = find_consensus(ballots, vote_scale.tolerance)
     if vote_scale.words:
@@ -133,6 +167,6 @@ def _tally(ballots: Ballots, vote_scale: Scale, notes: tuple[str, ...]) -> Tally
         values = consensus.value.round(3 - math.floor(math.log10(vote_scale.high - vote_scale.low)))
         extent = np.concatenate([values, [vote_scale.low, vote_scale.high]])
         scale = Scale.of_values(extent, vote_scale.tolerance, continuous=True)
-    problems = np.where(np.isnan(values), "the image has no usable vote", "").astype(object)
+    problems = np.where(np.isnan(values), _NO_VOTE, "").astype(object)
     labels = ParsedLabels(scale.format_all(values), values, problems, scale, notes)
     return Tally(labels, consensus.standard_error.round(9), consensus.votes)

@@ -12,6 +12,7 @@ from pyarrow import feather
 
 from core.dataset.dataset import Dataset, Votes
 from core.dataset.images.levels import Span
+from core.dataset.images.stored import StoredImages
 from core.dataset.scale import Scale
 from core.dataset.source import Source
 
@@ -56,6 +57,10 @@ def image_path(dataset: Dataset, audit_id: int) -> Path | None:
 def same_content(first: Dataset, second: Dataset) -> bool:
     frames, other_frames = _frames(first), _frames(second)
     alike = _about(first) == _about(second) and list(frames) == list(other_frames)
+    if first.frame is None or second.frame is None:
+        alike &= first.frame is second.frame
+    else:
+        alike &= first.frame.equals(second.frame, check_metadata=True)
     return alike and all(frame.equals(other_frames[name]) for name, frame in frames.items())
 
 
@@ -65,10 +70,13 @@ def save_table(dataset: Dataset, folder: Path) -> None:
         # Plain and in one piece, so that it is mapped into memory rather than read.
         whole = pyarrow.Table.from_pandas(frame, preserve_index=False).combine_chunks()
         feather.write_feather(whole, folder / f"{name}.arrow", "uncompressed", chunksize=max(len(frame), 1))
+    if dataset.frame is not None:
+        feather.write_feather(dataset.frame, folder / "frame.arrow", "uncompressed")
     (folder / "about.json").write_text(json.dumps(_about(dataset)), encoding="utf-8")
 
 
-def load_table(folder: Path, source: Source) -> Dataset:
+def load_table(folder: Path, source: Source, unpacked: Path) -> Dataset:
+    """`unpacked` is the folder for images that are stored inside the table."""
     about = json.loads((folder / "about.json").read_bytes())
 
     def frame(name: str) -> pd.DataFrame:
@@ -77,11 +85,23 @@ def load_table(folder: Path, source: Source) -> Dataset:
     votes = Votes(frame("votes"), frame("raters")) if (folder / "votes.arrow").exists() else None
     scale = Scale.from_dict(about["scale"])
     levels = tuple(Span(*span) for span in about.get("levels", ()))
-    return Dataset(frame("table"), frame("rows"), scale, source, votes, tuple(about["notes"]), levels)
+    stored = StoredImages(about["stored"], unpacked) if about.get("stored") else None
+    own = (
+        feather.read_table(folder / "frame.arrow", memory_map=True)
+        if (folder / "frame.arrow").exists()
+        else None
+    )
+    notes = tuple(about["notes"])
+    return Dataset(frame("table"), frame("rows"), scale, source, votes, notes, levels, stored, own)
 
 
 def _about(dataset: Dataset) -> dict[str, object]:
-    return {"scale": dataset.scale.to_dict(), "notes": dataset.notes, "levels": dataset.levels}
+    return {
+        "scale": dataset.scale.to_dict(),
+        "notes": dataset.notes,
+        "levels": dataset.levels,
+        "stored": dataset.stored and dataset.stored.column,
+    }
 
 
 def _frames(dataset: Dataset) -> dict[str, pd.DataFrame]:

@@ -51,6 +51,3 @@ class Follower:
         """Refuse to go on from an old version of a label file that has since been edited."""
         if (problems := self.problems()) and self._failed_on is not None:
             raise problems[0]
-
-    def warnings(self) -> list[str]:
-        return [problem.cause for problem in self.problems()]

@@ -1,22 +1,38 @@
 """Reading the user's label file into a workspace, and again, so that decisions follow their images."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from core.dataset.dataset import Dataset
-from core.dataset.source import OPTIONS, Source
-from core.errors import AuditError
+from core.dataset.images.embeddings import save_embeddings
+from core.dataset.source import OPTIONS, PATH_OPTIONS, Source
+from core.errors import AuditError, Question
 from core.settings import Settings
 from core.support.distributed import is_first_process, wait_for_all
 from core.support.progress import Progress, silent
 from core.workspace import recent
 from core.workspace.store.origin import Origin, Stamp, absolute
 from core.workspace.store.table import numbered, renumbered, same_content
-from core.workspace.sync.identity import match_rows, with_new_ids
+from core.workspace.sync.identity import audit_ids_of, owners_of_vectors, with_new_ids
 from core.workspace.workspace import Imported, Workspace
+
+_ABOUT_ONE_COLUMN = (
+    "label_column",
+    "label_pattern",
+    "order",
+    "tolerance",
+    "tolerance_growth",
+    "labelled_by",
+    "missing",
+    "vote_values",
+    "decimal",
+    "predictions_column",
+)
 
 
 def create_or_update(
@@ -33,6 +49,13 @@ def create_or_update(
             Workspace.create(folder, name, dataset, origin, settings or Settings())
     wait_for_all()
     return Workspace(folder)
+
+
+def keep_vectors(folder: Path, vectors: ArrayLike) -> Path:
+    """Embeddings that were given as an array, as a file in the workspace at `folder`."""
+    if not Workspace.exists(folder):
+        Workspace.require_vacant(folder)
+    return save_embeddings(vectors, folder.expanduser().resolve() / "vectors")
 
 
 def update(
@@ -88,16 +111,32 @@ def _overlaid(old: Dataset, changes: Source) -> Source:
         beside = changes.labels if changes.labels.is_dir() else changes.labels.parent
         if holds_images(beside, old) and old.source.labels != changes.labels:
             given.setdefault("images", beside)
-        embeddings = old.source.embeddings
-        if embeddings is not None and not embeddings.exists():
-            given.setdefault("embeddings", beside / embeddings.name)
-    return replace(old.source, **given)
+        for option in ("embeddings", "extra_embeddings"):
+            if (vectors := getattr(old.source, option)) is not None and not vectors.exists():
+                given.setdefault(option, beside / vectors.name)
+    return replace(_still_true(old, changes), **given)
+
+
+def _still_true(old: Dataset, changes: Source) -> Source:
+    """The options so far, but for what was said or found about the labels, if others are now audited."""
+    from core.dataset.columns import with_real_names
+
+    source, column = old.source, changes.label_column
+    with suppress(Question):  # The column may be new in the file.
+        column = with_real_names(Source(label_column=column), list(old.table.columns)).label_column
+    if column in (None, source.label_column) and changes.label_pattern in (None, source.label_pattern):
+        return source
+    stale = [*_ABOUT_ONE_COLUMN, *(["votes"] if source.votes in ("counts", "raters") else [])]
+    sides = ("group_column", "split_column", "rater_column")
+    stale += [option for option in sides if getattr(source, option) == column]
+    return Source.from_dict({**source.to_dict(), **dict.fromkeys(stale)})
 
 
 def _without_label_file(old: Imported, source: Source) -> Origin:
     """With nothing to read again, only the places of the images and the embeddings can change."""
     before = old.origin.source
-    if replace(source, images=before.images, embeddings=before.embeddings) != before:
+    places = {option: getattr(before, option) for option in PATH_OPTIONS if option != "labels"}
+    if replace(source, **places) != before:
         raise AuditError("To change how the labels are read, give the label file or the DataFrame again.")
     if (
         source.images is not None
@@ -119,13 +158,10 @@ def catch_up(workspace: Workspace, progress: Progress) -> None:
     dataset = workspace.imported().dataset
     labels, origin = dataset.source.labels, workspace.imported().origin
     stamps = origin.stamps_now(origin.source)
-    if (
-        "embeddings" in stamps
-        and not origin.same_content(stamps, "embeddings")
-        and not (labels and labels.exists())
-    ):
+    vectors = _vectors_option(origin.source)
+    if vectors in stamps and not origin.same_content(stamps, vectors) and not (labels and labels.exists()):
         raise AuditError(
-            f"{origin.source.embeddings} has changed, and there is no label file to match its rows with. "
+            f"{origin.source.vectors} has changed, and there is no label file to match its rows with. "
             "Give the label file or the DataFrame again."
         )
     if (
@@ -168,6 +204,8 @@ def _adopt(
 ) -> None:
     """Make `source` the workspace's data set. Each image that was there before keeps its audit id."""
     new, origin = _read(source, frame, workspace.imported().origin)
+    if new.stored:
+        new = replace(new, stored=replace(new.stored, unpacked=workspace.unpacked))
     while True:
         old = workspace.imported()
         dataset = _carried_over(workspace, old, new, origin.stamps, progress)
@@ -179,8 +217,20 @@ def _adopt(
 def _carried_over(
     workspace: Workspace, old: Imported, new: Dataset, stamps: dict[str, Stamp], progress: Progress
 ) -> Dataset:
-    old_digests, new_digests = _digests(workspace, old.dataset, new, progress)
-    audit_ids = match_rows(old.dataset.rows.assign(digest=old_digests), new.rows.assign(digest=new_digests))
+    decided = workspace.log.standing(workspace.log.revision()).set_index("audit_id")
+    excluded = decided.index[decided["action"] == "exclude"]
+    audit_ids = audit_ids_of(old.dataset, new, _digests(workspace, old.dataset, new, progress), excluded)
+    if old.origin.same_content(stamps, _vectors_option(new.source)):
+        owners = owners_of_vectors(old.dataset, new, audit_ids)
+        if (owners >= 0).all():
+            new = replace(new, rows=new.rows.assign(vector=old.dataset.rows["vector"].to_numpy()[owners]))
+            audit_ids = owners if new.source.embeddings else audit_ids
+        elif (audit_ids >= 0).any() and not old.origin.same_content(stamps, "labels"):
+            raise Question(
+                f"The rows were reordered but {new.source.vectors} was not, and {(owners < 0).sum():,} "
+                "can't be recognised. Which vectors are theirs? Save the vectors in the rows' new order.",
+                _vectors_option(new.source),
+            )
     if (audit_ids < 0).all():
         if _is_unused(workspace) and not workspace.round_job.is_running():
             return numbered(new)
@@ -188,13 +238,11 @@ def _carried_over(
             f"{new.source.labels or 'The table'} has no image in common with the workspace "
             f"{workspace.folder}. Use a new workspace for another data set."
         )
-    same_vectors = old.origin.same_content(
-        stamps, "embeddings" if new.source.embeddings else "extra_embeddings"
-    )
-    if same_vectors and (audit_ids >= 0).all():
-        # The labels were reordered but the vectors were not, so each image keeps the vector it had.
-        new = replace(new, rows=new.rows.assign(vector=old.dataset.rows["vector"].to_numpy()[audit_ids]))
     return renumbered(old.dataset, new, with_new_ids(audit_ids, len(old.dataset.rows)))
+
+
+def _vectors_option(source: Source) -> str:
+    return "embeddings" if source.embeddings else "extra_embeddings"
 
 
 def _digests(
