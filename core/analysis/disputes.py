@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from core.analysis.sizes import distance_in_words
 from core.dataset.dataset import Votes
 from core.dataset.scale import Scale
+from core.findings.wording import distance_in_words
 
 LEAST_VOTES = 20
 CLEAR_STANDARD_ERRORS = 3

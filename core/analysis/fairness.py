@@ -17,8 +17,8 @@ from core.analysis.classes import best_label
 from core.analysis.group_shifts import shifts_against_the_rest
 from core.analysis.group_tests import against_the_rest, wilson_interval
 from core.analysis.grouping import band_cuts, split_into_groups
-from core.analysis.sizes import distance_in_words, rounded
 from core.dataset.scale import Scale
+from core.findings.wording import distance_in_words, rounded
 from core.support.arrays import Floats
 
 STRATA = 10
