@@ -77,7 +77,7 @@ if not len(view.plan):
 caveats(snapshot)
 if snapshot.advice.step not in ("suggest", "stop") and not snapshot.scores.left.outranked:
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
-        st.info(f"They will get better. {ui.plain(snapshot.advice.text)}")
+        st.info(f"These can still improve. {ui.plain(snapshot.advice.text)}")
         navigation.link("overview")
 figures(view, snapshot)
 with st.container(gap="xxsmall"):
