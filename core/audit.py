@@ -20,7 +20,7 @@ from core.findings.queue import Purpose
 from core.run import round_input, run_round
 from core.settings import Settings
 from core.snapshots import columns
-from core.snapshots.decisions import checked, decisions_of_table
+from core.snapshots.decisions import applied, checked, decisions_of_table, sparing_clashes
 from core.snapshots.scoring import Snapshots
 from core.snapshots.snapshot import Snapshot, changes_between
 from core.snapshots.suggestions import Suggestions
@@ -288,7 +288,12 @@ class Audit:
             listed = [each if each.shown is None else replace(each, shown=None) for each in listed]
             bare = [each.audit_id for each in listed if each.needs_offer]
             offered = columns.suggestions(self.snapshot(), bare) if bare else {}
-        return log.append(checked(listed, self.dataset(), offered), _author(who, session), bulk)
+        entries = checked(listed, self.dataset(), offered)
+        if not bulk and any(each.action == "unsure" for each in entries):
+            entries = sparing_clashes(
+                entries, applied(log.standing(log.revision()), self.dataset()).reviews.clash
+            )
+        return log.append(entries, _author(who, session), bulk)
 
     def suggestions(self) -> Suggestions:
         """What taking every suggestion would do, for reviewed images too. Nothing is changed."""

@@ -21,7 +21,8 @@ from benchmarks.audit import tables
 from benchmarks.audit.cases import Case, fresh_cases, other_reviewers, published_cases, small
 from benchmarks.audit.product import CommandLine, Rescoring
 from benchmarks.audit.protocol import Habit, first_round, review
-from benchmarks.common import DEFAULT_CACHE, write_results
+from benchmarks.common import DEFAULT_CACHE
+from benchmarks.recording import record
 from core.features.encode import SHARED_CACHE_VARIABLE
 from core.findings.inputs import Evidence
 from core.lab.metrics import error_removed
@@ -52,7 +53,12 @@ def main() -> None:
         sections = list((stress if options.stress else compare)(cases, options))
     print(*sections, sep="\n\n")
     if not options.only and not options.effort:
-        write_results("audit-stress" if options.stress else "audit", sections)
+        name, title, flag = (
+            ("stress", "Other reviewers and noise", " --stress")
+            if options.stress
+            else ("protocol", "The audit protocol", "")
+        )
+        record(f"audit/{name}", title, f"python -m benchmarks.audit DATA{flag}", "\n\n".join(sections))
 
 
 def compare(cases: list[Case], options: argparse.Namespace) -> Iterator[str]:

@@ -20,6 +20,7 @@ from benchmarks.audit.protocol import Habit, first_round, review
 from benchmarks.peer import label_issues
 from core.features.backbone import Backbone
 from core.features.encode import encode_images
+from core.settings import CLOSER_LOOK
 from core.support.arrays import Bools, Floats, Ints
 
 FLAG_BELOW_MEDIAN = 0.05
@@ -66,7 +67,7 @@ class Cleanlab:
 
 def pooled_features(case: Case, backbone: str, cache: Path) -> np.ndarray:
     """The backbone's own summary of each image, from the product's encoder."""
-    network, width = {"DINOv2-S": (Backbone(), 384)}[backbone]
+    network, width = {"DINOv2-S": (Backbone(), 384), "SigLIP 2": (CLOSER_LOOK, 768)}[backbone]
     encoded = encode_images(case.paths, network, cache)
     return encoded.features[:, encoded.last_block][:, :width].astype(np.float32)
 
@@ -78,7 +79,7 @@ def cleanlab_best(case: Case, features: np.ndarray, habits: tuple[Habit, ...]) -
     best = first_round(case, Cleanlab(case, clean_learning, issues))
     if case.kind == "clean":
         return best
-    started = [
+    started: list[tuple[Judge, Issues]] = [
         (clean_learning, issues),
         *((judge, judge(case.given)) for judge in _other_judges(case, features)),
     ]

@@ -108,7 +108,7 @@ def suggestions(options: Namespace) -> None:
         )
         return
     paths = audit.dataset().rows["path"]
-    for each in np.unique(np.linspace(0, len(plan) - 1, EXAMPLES).astype(int)):
+    for each in np.unique(np.linspace(0, len(plan) - 1, EXAMPLES).astype(int)).tolist():
         name = paths[plan.audit_ids[each]] or f"audit_id {plan.audit_ids[each]}"
         print(f"  {name}: {scale.show(plan.labels[each])} -> {scale.show(plan.suggested[each])}")
     _say(f"Take them with: {_command('suggestions --take', options)}")
@@ -184,9 +184,14 @@ def _sheet(file: str) -> pd.DataFrame:
             path.write_bytes(sys.stdin.buffer.read())
         if not path.is_file():
             raise AuditError(f"There is no file of decisions at {file}. Check the path.")
+        if not path.read_bytes().strip():
+            raise AuditError(f"{path.name} is empty. Decisions need the columns audit_id,action,value.")
         table = read_table(path, Source(header=1))
     if table.overlong.any():
-        raise AuditError(f"{path.name} has more cells than columns. Put a value with a comma in quotes.")
+        line = np.broadcast_to(table.lines, len(table.cells))[np.argmax(table.overlong)]
+        raise AuditError(
+            f"{path.name} has more cells than columns in line {line}. Put a value with a comma in quotes."
+        )
     return table.cells
 
 

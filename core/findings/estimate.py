@@ -19,8 +19,10 @@ MODEL_DOUBT = 0.45
 """The standard deviation, in log odds, of the factor by which the model itself may be off."""
 UNSEEN_SHARES = np.append(0, np.geomspace(0.02, 0.6, 24))
 """The shares of labels that may be wrong though the evidence agrees with them."""
-BLIND_MODEL, BLIND_SUPPLIED_MODEL = 0.03, 0.25
+BLIND_MODEL = 0.02
 """The prior chance that there are any such labels."""
+BLIND_SUPPLIED_MODEL = (0.25, 0.5), (0.6, 0.1)
+"""The same with the user's own embeddings, at two residuals in tolerances: closer is more suspect."""
 TOO_GOOD = 3.0
 """Supplied embeddings that predict labels this many times better than a person does have memorised them."""
 
@@ -77,12 +79,13 @@ class Checks:
             if not supplied or by_way[reviewer] @ fitted.ways.scatter < TOO_GOOD * model.residual:
                 hers = opinions.reviewer == reviewer
                 p_differs[hers] = np.einsum("ct,ct->c", truths[hers] @ kernel, far[hers])
-        p_differs = np.clip(p_differs + SLIPS[1] / 2, 0, 0.999)
+        p_differs = np.clip(p_differs + 2 * SLIPS[0], 0, 0.999)
 
         differed = model.grid.scale.differs(opinions.value, given)
         agrees = (1 - p_differs) * (1 - UNSEEN_SHARES[:, None])
         log_likelihood = np.log(np.where(differed, 1 - agrees, agrees)).sum(1)
-        blind = BLIND_SUPPLIED_MODEL if supplied else BLIND_MODEL
+        closeness = model.residual / model.tolerance
+        blind = float(np.interp(closeness, *BLIND_SUPPLIED_MODEL)) if supplied else BLIND_MODEL
         sizes = UNSEEN_SHARES[1:] * np.exp(-UNSEEN_SHARES[1:] / 0.2)
         unseen = np.append(1 - blind, blind * sizes / sizes.sum()) * np.exp(
             log_likelihood - log_likelihood.max()

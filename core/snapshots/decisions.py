@@ -14,6 +14,7 @@ from core.dataset.scale import Scale
 from core.errors import AuditError, Question
 from core.findings.inputs import Reviews, Verdict
 from core.snapshots.opinions import opinions_of
+from core.support.arrays import Bools
 from core.workspace.records import ACTIONS, Decision
 from core.workspace.store.log import Entry
 
@@ -119,6 +120,14 @@ def _as_text(label: str | float, scale: Scale) -> str:
     text = scale.format(value)
     scale.parse(text)  # What could not be read back from the log must not get into it.
     return text
+
+
+def sparing_clashes(entries: list[Entry], clash: Bools) -> list[Entry]:
+    """Asked for a third opinion, one who is unsure gives an empty rating, so that the decision stands."""
+    return [
+        each._replace(action="rate") if each.action == "unsure" and clash[each.audit_id] else each
+        for each in entries
+    ]
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from core.dataset.scale import Scale
-from core.findings.inputs import OPINING, Opinions
+from core.findings.inputs import OPINING, Opinions, Verdict
 from core.support.arrays import Bools
 
 
@@ -14,7 +14,8 @@ def opinions_of(looks: pd.DataFrame, n_rows: int, scale: Scale) -> tuple[Opinion
     `looks` has a line for each time that a person answered while looking, oldest first: `audit_id`, `who`,
     `verdict` and `value`. A person's later answer replaces her earlier one.
     """
-    latest = looks.drop_duplicates(["audit_id", "who"], keep="last")
+    passed = (looks["verdict"] == Verdict.RATE) & looks["value"].isna()
+    latest = looks[~passed].drop_duplicates(["audit_id", "who"], keep="last")
     latest = latest[latest["verdict"].isin(OPINING) & latest["value"].notna()]
     reviewer, names = pd.factorize(latest["who"])
     rows, values = latest["audit_id"].to_numpy(), latest["value"].to_numpy(float)

@@ -94,7 +94,10 @@ class Snapshots:
         if scores is None:
             values = rows["value"].where(dataset.usable).to_numpy()
             given = Given(values, rows["label_sd"].to_numpy(), decided.original, source.labelled_by)
-            unusual, supplied = result.unusual_codes >= 0, source.embeddings is not None
+            unusual, supplied = (
+                result.unusual_codes >= 0,
+                source.embeddings is not None and not result.backbones,
+            )
             scores = score(
                 replace(result.evidence, unusual=unusual, supplied=supplied),
                 given,

@@ -71,8 +71,9 @@ def test_a_sheet_from_the_queue_accepts_its_own_suggestions_and_a_bulk_accept_to
     sheet = cli("queue -w workspace -n 4").table.assign(action="accept")
     sheet.to_csv("sheet.csv", index=False)
     ids = sheet["audit_id"].astype(int).tolist()
-    audit.decide(Decision(row, "set", float(toy.truth[row] + 8)) for row in range(200) if row not in ids)
-    today = audit.queue(200)["audit_suggested"][ids]
+    audit.decide((Decision(row, "rate", float(toy.truth[row] + 3)) for row in ids), who="another")
+    today = audit.findings()["audit_suggested"][ids]
+    audit._workspace.log.offer(dict.fromkeys(ids, "1"))  # As a later queue would.
     assert (today != sheet["audit_suggested"].astype(float).to_numpy()).any()
     assert cli("decide sheet.csv -w workspace").code == 0
     assert audit.findings()["audit_label"][ids].tolist() == sheet["audit_suggested"].astype(float).tolist()
@@ -145,7 +146,7 @@ NEW = "-w new --embeddings vectors.npy"
         ("decide absent.csv -w workspace", "", "absent.csv"),
         ("decide file -w workspace", "", "audit_id,action,value"),
         ("decide file -w workspace", "id,verdict\n1,reject\n", "audit_id,action,value"),
-        ("decide file -w workspace", "audit_id,action,value\n0,1,set,2\n", "more cells"),
+        ("decide file -w workspace", "audit_id,action,value\n1,set,2,5\n", "audit_id"),
         ("decide file -w workspace", "audit_id,action,value\n0,reject,\n1,set,2,5\n", "line 3"),
         ("decide file -w workspace", "audit_id,action,value\n0,reject,\n1,set,old\n", "audit_id 1"),
         ("undo -w workspace", "", "nothing to undo"),

@@ -31,8 +31,7 @@ def test_only_decisions_change_labels(audit, toy):
 
 def test_a_bare_accept_takes_what_the_queue_last_gave_even_if_the_model_has_moved_on(audit, toy):
     first = audit.queue(5).query("audit_flagged").iloc[0]
-    others = [row for row in range(200) if row != first["audit_id"]]
-    audit.decide(Decision(row, "set", float(toy.truth[row] + 8)) for row in others)
+    audit.decide(Decision(first["audit_id"], "rate", first["audit_suggested"] - 4), who="another")
     assert audit.findings()["audit_suggested"][first["audit_id"]] != first["audit_suggested"]
     Audit.open(audit.folder).decide(Decision(first["audit_id"], "accept"))
     assert audit.findings()["audit_label"][first["audit_id"]] == first["audit_suggested"]

@@ -37,6 +37,13 @@ def test_opinions_that_clash_come_back_blind_for_a_third(audit, toy):
     assert settled["audit_label"] == other and settled["audit_high"] - settled["audit_low"] < 10
 
 
+def test_being_unsure_of_a_clash_undoes_nobodys_decision(audit):
+    audit.decide(Decision(1, "set", 3), who="first")
+    audit.decide(Decision(1, "set", 50), who="second")
+    audit.decide(Decision(1, "unsure"), who="second")
+    assert audit.snapshot().rows.loc[1, ["label", "opinions", "clash"]].tolist() == [50, 2, False]
+
+
 def test_a_person_who_corrects_herself_does_not_clash(audit):
     audit.decide(Decision(1, "set", 3))
     audit.decide(Decision(1, "set", 50))

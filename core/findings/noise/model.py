@@ -49,7 +49,7 @@ ALL_NEAR = (
     Hypothesis(prior=0.06, near=0.97, miss=0.55),
     Hypothesis(prior=0.17, near=0.97, miss=0.77),
     Hypothesis(prior=0.18, near=0.97, miss=0.91),
-    Hypothesis(prior=0.05, near=0.97, miss=0.55, bias_sd=0.8, needs_exact_reviewer=True),
+    Hypothesis(prior=0.07, near=0.97, miss=0.5, bias_sd=0.8, needs_exact_reviewer=True),
 )
 
 
@@ -153,7 +153,9 @@ class Model:
         mean[_TAIL], sd[_TAIL] = 2.2, 0.6
         mean[NEAR], sd[NEAR] = _logit(hypothesis.near), 0.4
         mean[UNRELATED], sd[UNRELATED] = _logit(0.08 / MOST_UNRELATED), 1.3
-        mean[MISS], sd[MISS] = np.log(hypothesis.miss), 0.04 if hypothesis.widespread else 0.3
+        # Left free, the size would follow quirks of the labels' shape, and the hypotheses would merge.
+        pinned = hypothesis.widespread and not hypothesis.needs_exact_reviewer
+        mean[MISS], sd[MISS] = np.log(hypothesis.miss), 0.04 if pinned else 0.3
         if self.vote_sds.any():
             mean[MISS], sd[MISS] = 0, 0.2
         mean[UNIFORM], sd[UNIFORM] = -1.5, 2.0
@@ -166,6 +168,13 @@ class Model:
             steps = np.diff(np.eye(N_PARAMETERS)[curve], axis=0)
             precision += steps.T @ steps / roughness**2
         return mean, precision
+
+    @property
+    def tolerance(self) -> float:
+        """At the median label, in positions."""
+        scale = self.grid.scale
+        middle = scale.at_position(np.median(self.label_quantiles))
+        return float(scale.tolerance_between(middle, middle) * scale.slope(middle))
 
     @property
     def truth_shares(self) -> Floats:

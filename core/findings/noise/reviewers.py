@@ -53,8 +53,7 @@ class Ways:
     @classmethod
     def of(cls, model: Model, shares_errors: bool) -> Self:
         """Sharing the model's error looks just like near misses in the labels, so a fit allows only one."""
-        scale, middle = model.grid.scale, model.grid.scale.at_position(np.median(model.label_quantiles))
-        unit = max(model.residual, float(scale.tolerance_between(middle, middle) * scale.slope(middle)) / 2)
+        unit = max(model.residual, model.tolerance / 2)
         shared, scatter, bias = (
             each.ravel()
             for each in np.meshgrid(SHARED_ERRORS if shares_errors else [0], SCATTERS, BIASES, indexing="ij")
