@@ -28,6 +28,10 @@ from core.training.settings import TrainSettings
 
 CHECK_FROM_CORRELATION = 0.85
 """Embeddings that follow the labels less closely than this have not memorised them."""
+UNCHECKED = (
+    "Your embeddings follow the labels closely, and the images could not be encoded to check them. "
+    "If they come from a model that was trained on these labels, they hide the errors."
+)
 
 
 def compute_round(
@@ -38,13 +42,15 @@ def compute_round(
         on_preview(preview)
     backbones = closer_backbones(inputs, progress) if inputs.vectors is None else ()
     result = _look(inputs, backbones, _effort(inputs), progress)
-    if inputs.vectors is not None and inputs.paths is not None:
-        of_images = replace(inputs, vectors=None)
-        if _images_contradict(result, of_images, progress):
-            result = compute_round(of_images, progress)
-            note = memorised_note("embeddings", "The images were used in their place.")
-            return replace(result, notes=(note, *result.notes))
-    return result
+    if inputs.vectors is None or inputs.paths is None:
+        return result
+    of_images = replace(inputs, vectors=None)
+    contradicted = _images_contradict(result, of_images, progress)
+    if contradicted:
+        result = compute_round(of_images, progress)
+        note = memorised_note("embeddings", "The images were used in their place.")
+        return replace(result, notes=(note, *result.notes))
+    return replace(result, notes=(UNCHECKED, *result.notes)) if contradicted is None else result
 
 
 def _look(
@@ -68,8 +74,8 @@ def _fast_look(
     return None
 
 
-def _images_contradict(result: RoundResult, inputs: RoundInput, progress: Progress) -> bool:
-    """Whether the embeddings behind `result` have memorised the labels, as far as some images can show."""
+def _images_contradict(result: RoundResult, inputs: RoundInput, progress: Progress) -> bool | None:
+    """Whether the embeddings behind `result` have memorised the labels; None if no image could be judged."""
     source, given = inputs.scale.to_rank(result.centre), inputs.scale.to_rank(inputs.given_values)
     known = np.isfinite(source + given)
     if (
@@ -81,7 +87,9 @@ def _images_contradict(result: RoundResult, inputs: RoundInput, progress: Progre
     # Good embeddings may simply see more than the fast look does, so the closer look has the last word.
     for backbones in ((), inputs.settings.backbones()):
         images = _fast_look(part, progress, backbones)
-        if images is None or not has_memorised(source, inputs.scale.to_rank(images.centre), given):
+        if images is None:
+            return None
+        if not has_memorised(source, inputs.scale.to_rank(images.centre), given):
             return False
     return True
 

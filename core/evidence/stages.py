@@ -16,7 +16,7 @@ from core.support.distributed import in_any_process
 from core.support.limits import MIN_IMAGES
 from core.support.progress import Progress
 
-FAST_ROWS = 1000
+FAST_ROWS = 800
 MOST_READ = 20_000
 """Of a larger set, only so many files are read before the fast look."""
 FAST_VECTORS = 1500

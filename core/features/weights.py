@@ -113,7 +113,8 @@ def _download(part: FilePart, progress: Progress) -> None:
     partial = part.place.with_suffix(".partial")
     with partial.open("a+b") as file:
         if file.tell() < len(header):
-            file.truncate(0)
+            file.seek(0)
+            file.truncate()
             file.write(header)
         for chunk in _stream(url, start + file.tell() - len(header), stop):
             file.write(chunk)

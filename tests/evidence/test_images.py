@@ -141,6 +141,8 @@ def test_embeddings_that_memorised_the_labels_give_way_to_the_images(folder, pla
     np.testing.assert_allclose(result.centre, plain.centre)
     assert result.backbones and self_check(inputs).summary().startswith("Your embeddings repeat the labels")
     assert not compute_round(inputs_of(folder, values=DAYS, **offered("vectors", DAYS, 3.0))).backbones
+    unchecked = compute_round(replace(inputs, paths=np.full(N, folder / "absent.jpg")))
+    assert "could not be encoded to check them" in unchecked.notes[0]
 
 
 @pytest.fixture

@@ -9,9 +9,9 @@ import numpy as np
 from core.support.arrays import Floats
 
 DISPUTED_SHARE, LEAST_DISPUTED = 0.03, 10
-MOST_FOLLOWING = 0.75
+MOST_FOLLOWING = 0.7
 """How far a source may go from what the images say toward a disputed label, as a share of the way."""
-MOST_CORRELATION = 0.9
+MOST_CORRELATION = 0.85
 """Between its departures from the images and the labels' own: a model may memorise each label by half."""
 
 
