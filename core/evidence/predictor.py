@@ -61,7 +61,7 @@ class Predictor:
             from core.evidence.tuning import tuned_predictions
 
             extra[TUNED] = tuned_predictions(
-                self.workspace, self.settings, [paths[row] for row in usable], progress
+                self.workspace, self.settings, [paths[row] for row in usable.tolist()], progress
             )
         return self._table(model, images, problems, extra).assign(unusual=unusual_reasons(codes))
 

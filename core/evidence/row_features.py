@@ -134,7 +134,7 @@ def _copies(images: ImageFeatures, rows: Ints, measurer: Measurer, progress: Pro
     altered = altered_families(
         whitened(images, distinct), lambda pairs: measurer.agreement(distinct[pairs]), progress
     )
-    family = altered[np.argsort(np.argsort(first))[family]]
-    copies, shared = np.full(len(rows), NO_COPY), np.bincount(family)[family] > 1
-    copies[shared] = np.unique(family[shared], return_inverse=True)[1]
+    joined = altered[np.argsort(np.argsort(first))[family]]
+    copies, shared = np.full(len(rows), NO_COPY), np.bincount(joined)[joined] > 1
+    copies[shared] = np.unique(joined[shared], return_inverse=True)[1]
     return copies

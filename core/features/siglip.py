@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from core.features.weights import SIGLIP_TOWER
 
+DEPTH = 12
 ARCHITECTURE = "vit_base_patch16_siglip_224.v2_webli"
 _TIMM_NAMES = {
     "embeddings.patch_embedding": "patch_embed.proj",
@@ -31,7 +32,7 @@ def load_tower(weights: Path) -> nn.Module:
         state = {_timm_name(name): file.get_tensor(name) for name in names}
     with torch.device("meta"):  # Random starting weights would take seconds to draw.
         model = timm.create_model(ARCHITECTURE, act_layer="gelu_tanh", dynamic_img_size=True)
-    model.load_state_dict(_with_timm_shapes(state, len(model.blocks)), assign=True)
+    model.load_state_dict(_with_timm_shapes(state), assign=True)
     return model
 
 
@@ -41,10 +42,10 @@ def _timm_name(name: str) -> str:
     return name.removeprefix(SIGLIP_TOWER.prefix)
 
 
-def _with_timm_shapes(state: dict[str, Tensor], depth: int) -> dict[str, Tensor]:
+def _with_timm_shapes(state: dict[str, Tensor]) -> dict[str, Tensor]:
     state["pos_embed"] = state["pos_embed"][None]
     for kind in ("weight", "bias"):
-        for block in range(depth):
+        for block in range(DEPTH):
             parts = [state.pop(f"blocks.{block}.self_attn.{part}_proj.{kind}") for part in "qkv"]
             state[f"blocks.{block}.attn.qkv.{kind}"] = torch.cat(parts)
         query, *keys_and_values = state.pop(f"head.attention.in_proj_{kind}").chunk(3)
