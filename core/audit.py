@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from core import maps
 from core.analysis.layout import Layout
 from core.dataset.dataset import Dataset
+from core.dataset.formats.frame import Labels, as_frame
 from core.dataset.scale import Scale
 from core.dataset.source import Source, split_list
 from core.errors import AuditError
@@ -65,7 +67,7 @@ class Audit:
     @classmethod
     def create(
         cls,
-        labels: PathLike | pd.DataFrame,
+        labels: PathLike | Labels,
         workspace: PathLike,
         *,
         images: PathLike | None = None,
@@ -75,11 +77,13 @@ class Audit:
         order: Sequence[str] = (),
         tolerance: float | None = None,
         labelled_by: str | None = None,
-        embeddings: PathLike | None = None,
+        embeddings: PathLike | ArrayLike | None = None,
         settings: Settings | None = None,
     ) -> Self:
-        """Start an audit of a label file or a DataFrame. `from_source` takes the rarer options too."""
+        """Start an audit of a label file, a DataFrame or a dict. `from_source` takes the rarer options."""
         file, frame = _file_or_frame(labels)
+        if not isinstance(embeddings, str | os.PathLike | None):
+            embeddings = importing.keep_vectors(Path(workspace), embeddings)
         source = Source(
             labels=file,
             images=_path(images),
@@ -341,8 +345,18 @@ class Audit:
 
         self._follower.require_current()
         snapshot, out = self.snapshot(), self._workspace.outside_own_files(Path(path))
-        write_export(out, *columns.as_text(snapshot, in_file_order(snapshot.dataset)), snapshot.source, kind)
+        table, audit = columns.as_text(snapshot, in_file_order(snapshot.dataset))
+        write_export(out, table, audit, snapshot.source, kind, snapshot.dataset.frame)
         return out
+
+    def clean(self) -> pd.DataFrame:
+        """The clean export without a file. A DataFrame comes back with its own index and types."""
+        from core.export import clean_frame
+
+        self._follower.require_current()
+        snapshot = self.snapshot()
+        table, audit = columns.as_text(snapshot, in_file_order(snapshot.dataset))
+        return clean_frame(table, audit, snapshot.source, snapshot.dataset.frame)
 
     def report(self, path: PathLike, compare_column: str | None = None, images: bool = True) -> Path:
         """Write one self-contained HTML file of evidence."""
@@ -400,8 +414,8 @@ def _path(path: PathLike | None) -> Path | None:
     return None if path is None else Path(path)
 
 
-def _file_or_frame(table: PathLike | pd.DataFrame) -> tuple[Path | None, pd.DataFrame | None]:
-    return (None, table) if isinstance(table, pd.DataFrame) else (Path(table), None)
+def _file_or_frame(table: PathLike | Labels) -> tuple[Path | None, pd.DataFrame | None]:
+    return (Path(table), None) if isinstance(table, str | os.PathLike) else (None, as_frame(table))
 
 
 def _author(who: str | None, session: str = "") -> Author:

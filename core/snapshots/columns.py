@@ -12,13 +12,16 @@ from core.workspace.store.table import in_file_order
 def findings(snapshot: Snapshot, audit_ids: AuditIds | None = None) -> pd.DataFrame:
     """The user's columns and the `audit_` columns, for these images or for the whole file.
 
-    Labels are numbers on a numeric scale, and words otherwise.
+    Labels are numbers on a numeric scale, and words otherwise. The whole of a DataFrame keeps its index;
+    other rows go by their audit ids.
     """
     ids = in_file_order(snapshot.dataset) if audit_ids is None else np.asarray(audit_ids, dtype=int)
-    table, audit = as_text(snapshot, ids)
+    own, audit = snapshot.dataset.own_columns(ids), as_text(snapshot, ids)[1]
     if not snapshot.scale.words:
         audit = audit.assign(**_label_columns(snapshot.rows.take(ids)))
-    return table.drop(columns=audit.columns, errors="ignore").join(audit).set_axis(ids)
+    own = own.drop(columns=audit.columns, errors="ignore")
+    both = pd.concat([own.reset_index(drop=True), audit], axis=1)
+    return both.set_axis(own.index if audit_ids is None else ids)
 
 
 def as_text(snapshot: Snapshot, audit_ids: Ints) -> tuple[pd.DataFrame, pd.DataFrame]:
