@@ -1,6 +1,7 @@
 """A data set as the rest of the product sees it."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -98,7 +99,9 @@ class Dataset:
         """None if there is no such row, or it has no image."""
         if self.source.images is None or not 0 <= row < len(self.rows) or not self.rows["path"].iat[row]:
             return None
-        return self.image_files([row])[0]
+        with suppress(AuditError):  # The table that stored it is gone.
+            return self.image_files([row])[0]
+        return None
 
     def require_enough_images(self) -> None:
         """Refuse a set that can be previewed but is too small to learn from."""

@@ -148,6 +148,8 @@ def _without_label_file(old: Imported, source: Source) -> Origin:
 
 
 def holds_images(folder: Path, dataset: Dataset) -> bool:
+    if dataset.stored:  # They are wherever the table is.
+        return True
     usable = np.flatnonzero(dataset.usable)
     moved = replace(dataset, source=replace(dataset.source, images=folder))
     return any(file.is_file() for file in moved.image_files(usable[:: len(usable) // 20 + 1]))
