@@ -37,7 +37,8 @@ def shards_of(path: Path) -> list[Path]:
 
 
 def read_parquet(path: Path) -> Table:
-    shards, tables, size = shards_of(path), [], 0
+    shards, size = shards_of(path), 0
+    tables: list[pa.Table] = []
     for shard in shards:
         with _opened(shard) as file:
             schema = file.schema_arrow

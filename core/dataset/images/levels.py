@@ -52,7 +52,7 @@ def levels_of(extents: Sequence[Span]) -> Levels:
     return tuple(sorted(levels, key=lambda span: span.width))
 
 
-def extent_of(pixels: NDArray[np.generic]) -> Span:
+def extent_of(pixels: np.ndarray) -> Span:
     """The darkest and brightest values, but for hot and dead pixels and lines."""
     is_float = pixels.dtype.kind == "f"
     if is_float:

@@ -10,6 +10,7 @@ from core.dataset.dataset import Dataset
 from core.workspace.store.table import in_file_order
 
 Ids = NDArray[np.intp]
+Digests = np.ndarray | list[str] | str
 
 # From the surest match to the weakest. Content outranks the name, so images that swapped names are followed.
 # Rows that name one image are told apart by their cells, and failing that by their order.
@@ -23,7 +24,7 @@ _CLUES = (
 
 
 def audit_ids_of(
-    old: Dataset, new: Dataset, digests: tuple[object, object], excluded: Collection[int] = ()
+    old: Dataset, new: Dataset, digests: tuple[Digests, Digests], excluded: Collection[int] = ()
 ) -> Ids:
     """The audit id of each new row: that of the old row with the same image, or else -1.
 
@@ -35,7 +36,7 @@ def audit_ids_of(
     )
     twins = pd.concat([rows["name"][rows["name"].duplicated()] for rows in (before, now)])
     shared = old.table.columns.intersection(new.table.columns)
-    others = shared.drop(new.source.label_column, errors="ignore")
+    others = shared.drop([new.source.label_column], errors="ignore")
     for rows, dataset, digest in zip((before, now), (old, new), digests, strict=True):
         is_twin = rows["name"].isin(twins).to_numpy()
         rows["digest"] = digest
@@ -79,7 +80,9 @@ def owners_of_vectors(old: Dataset, new: Dataset, audit_ids: Ids) -> Ids:
     known = owners >= 0
     if known.all() or len(at_place) != len(owners):
         return owners
-    columns = old.table.columns.intersection(new.table.columns).drop(new.source.path_column, errors="ignore")
+    columns = old.table.columns.intersection(new.table.columns).drop(
+        [new.source.path_column], errors="ignore"
+    )
     before, now = _hashes(old.table.loc[at_place, columns]), _hashes(new.table[columns])
     differs = before != now
     if named:
@@ -111,7 +114,7 @@ def with_new_ids(audit_ids: Ids, ids_in_use: int) -> Ids:
 def _hashes(cells: pd.DataFrame) -> NDArray[np.uint64]:
     if cells.empty:
         return np.zeros(len(cells), np.uint64)
-    return pd.util.hash_pandas_object(cells, index=False).to_numpy()
+    return pd.util.hash_pandas_object(cells, index=False).to_numpy(dtype=np.uint64)
 
 
 def _turns(rows: pd.DataFrame, clues: tuple[str, ...]) -> pd.DataFrame:

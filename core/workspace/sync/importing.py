@@ -18,7 +18,7 @@ from core.support.progress import Progress, silent
 from core.workspace import recent
 from core.workspace.store.origin import Origin, Stamp, absolute
 from core.workspace.store.table import numbered, renumbered, same_content
-from core.workspace.sync.identity import audit_ids_of, owners_of_vectors, with_new_ids
+from core.workspace.sync.identity import Digests, audit_ids_of, owners_of_vectors, with_new_ids
 from core.workspace.workspace import Imported, Workspace
 
 _ABOUT_ONE_COLUMN = (
@@ -247,9 +247,7 @@ def _vectors_option(source: Source) -> str:
     return "embeddings" if source.embeddings else "extra_embeddings"
 
 
-def _digests(
-    workspace: Workspace, old: Dataset, new: Dataset, progress: Progress
-) -> tuple[np.ndarray | str, list[str] | str]:
+def _digests(workspace: Workspace, old: Dataset, new: Dataset, progress: Progress) -> tuple[Digests, Digests]:
     """The content of the images as the rounds saw them, and as they are now; empty where it is unknown."""
     from core.features.backbone import Backbone
     from core.features.cache import NO_DIGEST
