@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 from core.dataset.labels.spelling import fold
 
-IMAGE_SUFFIX = r"\.(?:jpe?g|jfif|png|webp|tiff?|bmp|gif|avif|hei[cf]|hif|p[gpb]m)"
+IMAGE_SUFFIX = r"\.(?:jpe?g|jpe|jfif|png|webp|tiff?|bmp|gif|avif|hei[cf]|hif|p[gpb]m)"
 SPLIT_NAMES = frozenset(
     ["train", "training", "val", "valid", "validation", "dev", "test", "testing", "holdout"]
 )

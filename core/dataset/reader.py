@@ -82,7 +82,7 @@ def read_dataset(source: Source, frame: pd.DataFrame | None = None) -> Dataset:
         if source.predictions_column == source.label_column:
             raise AuditError("The predictions can't be the labels themselves.", "predictions_column")
         rows["predicted"] = read_predictions(cells[source.predictions_column], tally.labels.scale, source)
-    notes = [*images.notes, *tally.labels.notes]
+    notes = [*table.notes, *images.notes, *tally.labels.notes]
     if source.group_column in cells:
         notes.append(f"Images with the same {source.group_column!r} are judged together.")
     scale = tally.labels.scale.with_growth(source.tolerance_growth or 0.0)

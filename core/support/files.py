@@ -41,6 +41,14 @@ def cannot_write(target: Path, error: OSError) -> AuditError:
     )
 
 
+def is_there(path: Path) -> bool:
+    """False too where there is no permission to look, or the drive has gone."""
+    try:
+        return path.exists()
+    except OSError:
+        return False
+
+
 def remove(path: Path) -> None:
     """Delete a file or a folder, if it is there."""
     if path.is_dir():

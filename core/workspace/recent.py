@@ -11,7 +11,7 @@ from pathlib import Path
 from platformdirs import user_data_path
 
 from core.errors import AuditError
-from core.support.files import written_whole
+from core.support.files import is_there, written_whole
 from core.workspace.records import RecentWorkspace
 from core.workspace.store.database import FILE_NAME
 from core.workspace.workspace import Workspace
@@ -40,7 +40,7 @@ def recent_workspaces() -> list[RecentWorkspace]:
         ]
     except (OSError, ValueError, TypeError):
         return []
-    return [recent for recent in listed if _is_there(recent.folder)]
+    return [recent for recent in listed if is_there(recent.folder / FILE_NAME)]
 
 
 def workspaces_of(labels: Path) -> list[RecentWorkspace]:
@@ -73,13 +73,6 @@ def forget(folder: Path) -> None:
 
 def _others(folder: Path) -> list[RecentWorkspace]:
     return [recent for recent in recent_workspaces() if recent.folder != folder]
-
-
-def _is_there(folder: Path) -> bool:
-    try:
-        return (folder / FILE_NAME).is_file()
-    except OSError:  # No permission, or a drive that has gone.
-        return False
 
 
 def _save(listed: list[RecentWorkspace]) -> None:

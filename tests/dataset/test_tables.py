@@ -261,7 +261,14 @@ def test_predictions_are_read_on_the_scale(abc):
 
 def test_one_folder_per_label(folder):
     folder.images(
-        ["train/10/a.jpg", "train/2/a.jpg", "test/2/b.PNG", "train/2/.hidden.jpg", "train/2/notes.txt"]
+        [
+            "train/10/a.jpg",
+            "train/2/a.jpg",
+            "test/2/b.PNG",
+            "train/2/.hidden.jpg",
+            "train/2/notes.txt",
+            "test/2/c.dcm",
+        ]
     )
     dataset = folder.open(".")
     assert dict(zip(dataset.rows["path"], dataset.rows["value"], strict=True)) == {
@@ -270,6 +277,7 @@ def test_one_folder_per_label(folder):
         "train/2/a.jpg": 2,
     }
     assert dataset.source.split_column == "split"
+    assert "left out (1 in all, such as 'test/2/c.dcm')" in dataset.notes[0]
 
 
 @pytest.mark.parametrize("pattern", ["{label}_*", "{label}_{sex}_{time}.jpg", r"^(\d+)_"])

@@ -100,6 +100,12 @@ def test_fiftyone_classes_are_read_by_name_and_written_by_number(folder):
     assert json.loads(clean.read_text()) == saved | {"labels": {"a": 2, "c": 2, "d": 1}}
 
 
+@pytest.mark.parametrize(("labels", "values"), [([0, 1, 2], [1, 2, 3]), (["1", "2", "2"], [1, 2, 2])])
+def test_only_a_bare_number_counts_in_the_classes(abc, labels, values):
+    saved = {"classes": ["1", "2", "3"], "labels": dict(zip("abc", labels, strict=True))}
+    assert abc.read(json.dumps(saved), "labels.json").rows["value"].tolist() == values
+
+
 def test_several_lists_of_records_are_named(abc):
     with pytest.raises(AuditError, match="'images', 'annotations'"):
         abc.read('{"images": [{"id": 1}], "annotations": [{"image_id": 1}]}', "coco.json")

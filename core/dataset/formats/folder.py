@@ -32,7 +32,11 @@ def label_file_in(folder: Path) -> Path | None:
 
 def read_folder(folder: Path, label_pattern: str | None) -> Table:
     """The images, with a column for each level of folders between them and `folder`."""
-    paths = list_images(folder)
+    unreadable: list[str] = []
+    paths = list_images(folder, unreadable)
+    left_out = f"{len(unreadable):,} in all, such as {min(unreadable, default='')!r}"
+    if unreadable and not paths:
+        raise AuditError(f"The images' format can't be read ({left_out}). Convert them to PNG or JPEG.")
     if not paths:
         raise AuditError(
             f"There are no images in {folder}. Give a label file, or a folder that holds images."
@@ -57,7 +61,8 @@ def read_folder(folder: Path, label_pattern: str | None) -> Table:
             )
             raise Question(message, "labels", list(map(str, files)))
         raise ask_for_pattern(cells["path"])
-    return Table(cells)
+    note = f"Images in a format that can't be read are left out ({left_out})."
+    return Table(cells, notes=(note,) if unreadable else ())
 
 
 def labels_from_names(paths: pd.Series, pattern: str) -> pd.Series:

@@ -23,6 +23,7 @@ from core.support.limits import MAX_UNPACKED_BYTES, MAX_VOTE_COLUMNS, check_byte
 
 _SHARD = re.compile(r".*-\d+-of-\d+.*|part[-.]\d+.*|\d{4,}")
 _IMAGES_AT_ONCE = 64
+_ONE_SHARD = "This file is one of several shards. To audit them all, give their folder."
 
 
 def shards_of(path: Path) -> list[Path]:
@@ -73,6 +74,7 @@ def read_parquet(path: Path) -> Table:
         lines=kept + 1,
         classes=class_names(first),
         images=images,
+        notes=(_ONE_SHARD,) if path.is_file() and re.search(r"-of-0*(?:[2-9]|[1-9]\d+)", path.name) else (),
     )
 
 

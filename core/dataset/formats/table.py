@@ -44,6 +44,7 @@ class Table:
     images: tuple[str, ...] = ()
     of_tasks: bool = False
     frame: pa.Table | None = None
+    notes: tuple[str, ...] = ()
 
 
 def with_class_names(cells: pd.DataFrame, classes: Mapping[str, Sequence[str]]) -> pd.DataFrame:

@@ -14,12 +14,18 @@ from core.errors import Question
 from core.support.limits import MAX_FOLDER_ENTRIES
 
 _SUFFIX = re.compile(rf"{IMAGE_SUFFIX}$", re.IGNORECASE)
+_OTHER_FORMAT = re.compile(
+    r"(?i)\.(?:dcm|dicom|nii(?:\.gz)?|svs|jp2|jxl|psd|svg|exr|tga|dng|cr[23]|nef|arw|raf|orf)$"
+)
 _UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}-")  # Label Studio puts one before each uploaded file's name.
 _NOT_DATA = ("__MACOSX", "__pycache__", "node_modules", "site-packages")
 
 
-def list_images(root: Path) -> list[str]:
-    """Every image under `root`, relative to it and sorted. Hidden files and folders are passed over."""
+def list_images(root: Path, unreadable: list[str] | None = None) -> list[str]:
+    """Every image under `root`, relative to it and sorted. Hidden files and folders are passed over.
+
+    Images of formats that the decoder lacks are added to `unreadable`.
+    """
     images: list[str] = []
     pending, visited, entries = [""], set(), 0
     while pending:
@@ -45,6 +51,8 @@ def list_images(root: Path) -> list[str]:
                 pending.append(f"{folder}{entry.name}/")
             elif _SUFFIX.search(entry.name):
                 images.append(folder + entry.name)
+            elif unreadable is not None and _OTHER_FORMAT.search(entry.name):
+                unreadable.append(folder + entry.name)
     return sorted(images)
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from core.dataset.source import PATH_OPTIONS, Source
+from core.support.files import is_there
 
 WATCHED = ("labels", "embeddings", "extra_embeddings")
 
@@ -78,7 +79,7 @@ def _after_move(source: Source, old_workspace: Path, workspace: Path) -> Source:
             continue
         beside = (workspace / os.path.relpath(path, old_workspace)).resolve()
         # A folder such as `..` is there wherever the workspace goes, so alone it proves nothing.
-        if beside.exists() and (beside.is_file() or source.labels != old_labels or not path.exists()):
+        if is_there(beside) and (beside.is_file() or source.labels != old_labels or not is_there(path)):
             source = source.answer(option, str(beside))
     return source
 

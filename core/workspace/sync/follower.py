@@ -3,6 +3,7 @@
 import threading
 
 from core.errors import AuditError
+from core.support.files import is_there
 from core.workspace.store.origin import Origin
 from core.workspace.sync.importing import follow_edits, holds_images
 from core.workspace.workspace import Workspace
@@ -40,7 +41,7 @@ class Follower:
             cause = f"The label file was edited, but the last version read is still in use. {self._failure}"
             failure = self._failure
             found.append(type(failure)(cause, failure.option, failure.meanings or failure.choices))
-        if labels is not None and not labels.exists():
+        if labels is not None and not is_there(labels):
             cause = f"{labels} is gone, so the workspace's own copy of it is in use."
             found.append(AuditError(cause, remedy="relink"))
         if images is not None and dataset.source.embeddings is None and not holds_images(images, dataset):

@@ -14,6 +14,7 @@ from core.dataset.source import OPTIONS, PATH_OPTIONS, Source
 from core.errors import AuditError, Question
 from core.settings import Settings
 from core.support.distributed import is_first_process, wait_for_all
+from core.support.files import is_there
 from core.support.progress import Progress, silent
 from core.workspace import recent
 from core.workspace.store.origin import Origin, Stamp, absolute
@@ -74,7 +75,7 @@ def update(
             _adopt(
                 workspace, changes, None, silent
             )  # A second try with another file: the old options are moot.
-        elif changes.labels is not None or (source.labels is not None and source.labels.exists()):
+        elif changes.labels is not None or (source.labels is not None and is_there(source.labels)):
             _adopt(workspace, source, None, silent)
         elif source != old.origin.source:
             workspace.replace_import(old, _without_label_file(old, source), None)
@@ -112,7 +113,7 @@ def _overlaid(old: Dataset, changes: Source) -> Source:
         if holds_images(beside, old) and old.source.labels != changes.labels:
             given.setdefault("images", beside)
         for option in ("embeddings", "extra_embeddings"):
-            if (vectors := getattr(old.source, option)) is not None and not vectors.exists():
+            if (vectors := getattr(old.source, option)) is not None and not is_there(vectors):
                 given.setdefault(option, beside / vectors.name)
     return replace(_still_true(old, changes), **given)
 
@@ -152,7 +153,7 @@ def holds_images(folder: Path, dataset: Dataset) -> bool:
         return True
     usable = np.flatnonzero(dataset.usable)
     moved = replace(dataset, source=replace(dataset.source, images=folder))
-    return any(file.is_file() for file in moved.image_files(usable[:: len(usable) // 20 + 1]))
+    return any(is_there(file) for file in moved.image_files(usable[:: len(usable) // 20 + 1]))
 
 
 def catch_up(workspace: Workspace, progress: Progress) -> None:
@@ -161,14 +162,14 @@ def catch_up(workspace: Workspace, progress: Progress) -> None:
     labels, origin = dataset.source.labels, workspace.imported().origin
     stamps = origin.stamps_now(origin.source)
     vectors = _vectors_option(origin.source)
-    if vectors in stamps and not origin.same_content(stamps, vectors) and not (labels and labels.exists()):
+    if vectors in stamps and not origin.same_content(stamps, vectors) and not (labels and is_there(labels)):
         raise AuditError(
             f"{origin.source.vectors} has changed, and there is no label file to match its rows with. "
             "Give the label file or the DataFrame again."
         )
     if (
         labels is not None
-        and labels.exists()
+        and is_there(labels)
         and workspace.rounds.all()
         and (labels.is_dir() or not dataset.usable.all())
     ):

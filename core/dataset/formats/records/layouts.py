@@ -11,6 +11,10 @@ Slots = dict[str, tuple[Any, Any]]
 """One row: for each column, the container that holds its value and the key or index within it."""
 
 
+class WholeNumber(str):
+    """As it was written, which was without quotes."""
+
+
 @dataclass(frozen=True)
 class Layout:
     """`items` is a list of records, a mapping from image to label, or, with `by_column`, the columns.
@@ -28,7 +32,10 @@ class Layout:
         if not isinstance(document, dict) or any(map(is_image_name, document)):
             return cls(document)
         if isinstance(document.get("labels"), dict) and not _are_columns(document):
-            return cls(document["labels"], classes=document.get("classes"))
+            layout = cls(document["labels"])
+            labels = (layout.slots(key).get("label") for key in layout.places())
+            counts = any(isinstance(slot[0][slot[1]], int | WholeNumber) for slot in labels if slot)
+            return cls(layout.items, classes=document.get("classes") if counts else None)
         lists = [
             name
             for name, value in document.items()

@@ -12,7 +12,7 @@ import pandas as pd
 
 from core.dataset.formats.frame import cell_text
 from core.dataset.formats.records import label_studio
-from core.dataset.formats.records.layouts import Layout, Slots
+from core.dataset.formats.records.layouts import Layout, Slots, WholeNumber
 from core.dataset.formats.table import Edits, Table, class_numbers, with_class_names
 from core.dataset.formats.text import BOM, TextFile, read_text
 from core.dataset.source import Source
@@ -20,7 +20,7 @@ from core.errors import AuditError
 from core.support.limits import MAX_JSON_BYTES, check_bytes, check_table_size
 
 _GAP = re.compile(rf"[\s{BOM}]*")
-_VERBATIM = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=lambda _: None)
+_VERBATIM = json.JSONDecoder(parse_float=str, parse_int=WholeNumber, parse_constant=lambda _: None)
 # For writing back, a decimal is held as marked text, so that 1.10 does not come out as 1.1.
 _DECIMAL = "\0decimal "
 _MARKED_DECIMAL = re.compile(r'"\\u0000decimal ([^"]+)"')
