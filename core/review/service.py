@@ -91,7 +91,7 @@ class ReviewService:
                 "estimate": float(left.estimate),
                 "low": float(left.low),
                 "high": float(left.high),
-                "known": left.known,
+                "known": left.known and not snapshot.round.provisional,  # A fast look counts only its part.
                 "outranked": bool(left.outranked),
                 "text": wording.left_summary(left),
             },

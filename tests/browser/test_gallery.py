@@ -1,9 +1,12 @@
 """Many images at a time: tiles, filters, selection and bulk decisions."""
 
 import re
+import shutil
 
+import numpy as np
 from playwright.sync_api import expect
 
+from core import Audit
 from tests.browser.reviewer import CARD, Reviewer, standing, wait_until_saved
 
 
@@ -143,3 +146,17 @@ def test_the_gallery_recovers_from_an_outage(visit, sample_audit):
     page.locator(".tile").last.scroll_into_view_if_needed()
     expect(page.get_by_text("listed anew")).to_be_visible()
     expect(page.locator(".tile img").first).to_be_visible()
+
+
+def test_an_unusual_image_says_why_and_leads_with_exclude(visit, sample_audit):
+    suspect = sample_audit.snapshot().scores.p_wrong.argmax()
+    marked = Audit.open(shutil.copytree(sample_audit.folder, sample_audit.folder.with_name("marked")))
+    np.save(marked.rounds()[-1].folder / "unusual_codes.npy", np.where(np.arange(600) == suspect, 0, -1))
+    page = visit(marked, "gallery")
+    page.get_by_label("Show", exact=True).select_option("Unusual images")
+    expect(page.locator(".tile")).to_have_count(1)
+    expect(page.locator(".tile").get_by_text("Exclude")).to_be_visible()
+    page.locator(".tile-image").click()
+    expect(page.locator(".reason")).to_have_text("It seems to be blank.")
+    expect(page.locator(".actions .primary")).to_contain_text("Exclude")
+    expect(page.locator(CARD).locator(".bar, .suggested")).to_have_count(0)

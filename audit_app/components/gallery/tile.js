@@ -47,7 +47,7 @@ export class Tile {
         : gallery.open(this);
     this.node = el(
       ".tile",
-      { "data-audit-id": item.id },
+      { "data-audit-id": item.id, "data-unusual": Boolean(item.unusual) },
       button(
         ".tile-image",
         { onclick, title: item.name, "aria-label": `Open ${item.name}`, tabindex: -1 },

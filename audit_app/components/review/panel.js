@@ -256,6 +256,14 @@ export class ReviewPanel {
         button(".primary", { onclick: this.onClose }, "Back to the gallery"),
       );
     }
+    if (this.cards.status.round === 0) {
+      return el(
+        ".blank",
+        {},
+        el("h2", {}, "That was the last of the fast look"),
+        el("p", {}, "The rest follows when the round ends."),
+      );
+    }
     return el(
       ".blank",
       {},

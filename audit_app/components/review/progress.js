@@ -13,6 +13,7 @@ function nextStep({ left, advice, round, training }, { onRetrain, go }) {
     const hint = { title: "Go on reviewing: its findings will join in." };
     return el("span.pill", hint, round === 0 ? "Taking a closer look" : "Round running");
   }
+  if (round === 0) return null;
   const steps = {
     retrain: ["Retrain now", onRetrain],
     check: ["Making random checks"],
@@ -44,7 +45,7 @@ export function news(before, now) {
   if (now.round > before.round) {
     return `${before.round === 0 ? "The closer look" : `Round ${now.round}`} is ready. The next cards come from it.`;
   }
-  const atTheEnd = ["suggest", "stop"].includes(now.advice.step);
+  const atTheEnd = !now.training && now.round > 0 && ["suggest", "stop"].includes(now.advice.step);
   return atTheEnd && now.advice.step !== before.advice.step ? now.advice.text : null;
 }
 
