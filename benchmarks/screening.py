@@ -51,7 +51,7 @@ UNUSUAL: dict[str, Change] = {
     "blank": lambda image, rng: Image.new("L", image.size, int(rng.integers(256))),
     "noise": lambda image, rng: Image.fromarray(rng.integers(256, size=(*image.size, 3), dtype=np.uint8)),
     "blurred": lambda image, rng: image.filter(
-        ImageFilter.GaussianBlur(rng.uniform(0.02, 0.06) * image.width)
+        ImageFilter.GaussianBlur(rng.uniform(0.02, 0.1) * image.width)
     ),
     "off topic": _banana,
 }

@@ -42,7 +42,7 @@ class Usual:
             [
                 0.08 * np.median(contrast),
                 min(0.3, np.median(smoothness) - 0.3),
-                np.median(sharpness) - max(1.4, 3 * _spread(sharpness)),
+                np.median(sharpness) - max(1.8, 3 * _spread(sharpness)),
                 # Unrelated pictures are about 1 apart.
                 distance + max(0.4 * (1 - distance), 4 * _spread(distances), 0.1),
             ]
@@ -59,11 +59,14 @@ class Usual:
 
     def _codes(self, quality: Floats, distances: Floats) -> Ints:
         contrast, fine_contrast, smoothness, sharpness = quality.T
+        far = distances > self.limits[OFF_TOPIC]
         tests: Sequence[tuple[np.ndarray, int]] = (
             ((smoothness < self.limits[NOISE]) & (fine_contrast > LEAST_NOISE_CONTRAST), NOISE),
             (contrast <= self.limits[BLANK], BLANK),
             (sharpness < self.limits[BLURRED], BLURRED),
-            (distances > self.limits[OFF_TOPIC], OFF_TOPIC),
+            # The heaviest blur takes the outline too, and so leaves nothing to recognise.
+            (far & (sharpness < self.limits[BLURRED] + 1), BLURRED),
+            (far, OFF_TOPIC),
         )
         return np.select([met for met, _ in tests], [code for _, code in tests], -1).astype(np.int8)
 
