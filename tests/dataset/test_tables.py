@@ -173,6 +173,12 @@ def test_a_damaged_file_is_named_as_such(abc, name, content, message):
         abc.read(content, name)
 
 
+@pytest.mark.parametrize("text", ["", "\n\n", "\na.jpg,1\n"])
+def test_a_header_line_that_is_empty_gives_no_traceback(abc, text):
+    with pytest.raises(AuditError):
+        abc.read(text, header=1)
+
+
 def test_a_missing_file_and_a_missing_column(abc):
     with pytest.raises(AuditError, match="no label file"):
         abc.open("absent.csv")

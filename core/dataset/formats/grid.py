@@ -36,7 +36,7 @@ def tabulate(records: Iterator[Record], header: int | None) -> Tabulated:
     """The table in `records`. `header` is the header's line from 1, 0 for none, or None to find it."""
     records = _within_limits(records)
     head = _head(records, header or 0)
-    if header is None:
+    if header is None or not any(map(_width, head)):
         header_at, start = _find_header(head)
     elif header <= len(head):
         header_at, start = (header - 1 if header else None), header
@@ -169,7 +169,7 @@ def _header_of_words(lines: dict[int, Record], width: int) -> tuple[int | None, 
 
 
 def _header_names(record: Record, body: list[Record]) -> list[str]:
-    names = list(record)
+    names = list(record) or [""]
     if names[0].strip() == "#" and len(names) > usual_width(body):
         return names[1:]
     # R and some annotation tools leave the first column, of row names, out of the header.
