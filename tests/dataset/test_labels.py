@@ -166,6 +166,14 @@ def test_a_single_rank_is_refused(folder, labels, order):
         ["800 g", "1 kg", "1.5 kg"],
         ["<1 mo", "1-11 mo", "1-2 yrs", "3+ yrs"],
         ["1-5 mm", "1-2 cm"],
+        ["day 7", "day 14", "week 3", "month 2"],
+        ["D7", "W2", "M3"],
+        ["6-month", "1-year"],
+        ["6_mo", "1_yr"],
+        ["500 B", "1 KB"],
+        ["1/100", "1/4", "1/2", "1"],
+        ["A1", "A2", "B1"],
+        ["II", "IIIa", "IIIb", "IV"],
         ["3", "4a", "4b", "5"],
         ["0", "1", "2", "3", "4A", "4B", "4C", "5", "6"],
         ["1", "2-", "2", "2+", "3"],
@@ -186,6 +194,8 @@ def test_units_and_subgrades_are_a_question_that_offers_the_true_order(folder, o
     [
         ["3 Monate", "6 Monate", "1 Jahr"],
         ["6 mois", "1 an"],
+        ["Tag 7", "Woche 3", "Monat 2"],
+        ["1", "2", "3", "6 mo", "9 mo"],
         ["6-12 Monate", "1-2 Jahre"],
         ["0", "trace", "1", "2"],
     ],
@@ -200,6 +210,9 @@ def test_units_and_grades_that_are_not_known_are_a_question_too(folder, labels):
     [
         ["1st", "2nd", "3rd", "4th", "5th"],
         ["0 none", "1 mild", "2 severe"],
+        ["none 0", "mild 1", "severe 2"],
+        ["0_none", "1_mild", "4_severe"],
+        ["T1", "T2", "T4"],
         ["1 very poor", "2 poor", "3 good", "4 very good"],
         ["1 Stern", "3 Sterne", "5 Sterne"],
     ],
@@ -222,6 +235,12 @@ def test_a_label_between_two_grades_is_halfway_on_the_same_scale(folder, between
     dataset = folder.labelled([*grades, *[between] * rows])
     assert dataset.scale == folder.labelled(grades).scale
     assert dataset.rows["value"].tolist() == [*grades, *[2.5] * rows]
+
+
+def test_a_few_half_grades_make_no_finer_scale(folder):
+    grades = [0, 1, 2, 3, 4] * 20
+    assert folder.labelled([*grades, 2.5, 2.5]).scale == folder.labelled(grades).scale
+    assert folder.labelled([*grades, *[2.5] * 20]).scale.tolerance == 0.5
 
 
 def test_one_slip_among_grades_is_set_aside(folder):

@@ -11,7 +11,7 @@ from core.dataset.labels.ranges import (
 from core.dataset.labels.spelling import as_number, is_blank, tidy
 from core.dataset.labels.words import ask_for_order, evident_order, spelling_key
 from core.dataset.names import listing
-from core.dataset.scale import Scale
+from core.dataset.scale import MAX_CODES, Scale
 from core.dataset.source import Source
 from core.errors import AuditError, Question
 from core.support.limits import MAX_WORDS
@@ -84,7 +84,18 @@ def numeric_scale(spellings: Spellings, source: Source) -> Scale:
     spellings.set_aside(spellings.unread(), "is not a number")
     spellings.set_aside_sentinels(source)
     read = spellings.read()
-    return Scale.of_values(np.repeat(spellings.values[read], spellings.counts[read]), source.tolerance)
+    return Scale.of_values(
+        _without_rare_halves(np.repeat(spellings.values[read], spellings.counts[read])), source.tolerance
+    )
+
+
+def _without_rare_halves(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """A few 2.5 among the grades 0 to 4 lie between two of them, and make no finer scale."""
+    grades = np.unique(values[values % 1 == 0])
+    if not 2 <= len(grades) <= MAX_CODES:
+        return values
+    between = (values % 1 != 0) & (grades[0] < values) & (values < grades[-1])
+    return values[~between] if between.mean() <= 0.05 else values
 
 
 def read_as_words(spellings: Spellings, source: Source, reason: str) -> Scale:

@@ -1,5 +1,6 @@
 """Labels that are numbers with a unit or a name: `45 years`, `6 mo` beside `1 yr`, `2 - moderate`."""
 
+import math
 import re
 from dataclasses import replace
 
@@ -8,7 +9,7 @@ import pandas as pd
 
 from core.dataset.labels.column import MOST_TO_ORDER, Spellings, numeric_scale, read_as_words
 from core.dataset.labels.numbers import read_numbers, split_unit
-from core.dataset.labels.spelling import as_range, word_key
+from core.dataset.labels.spelling import as_number, as_range, word_key
 from core.dataset.labels.units import sizes_of, unit_of, units_in
 from core.dataset.names import words_of
 from core.dataset.scale import MAX_CODES, Scale
@@ -26,7 +27,11 @@ def read_mixed_units(spellings: Spellings, source: Source) -> Scale | None:
         units |= dict.fromkeys([*bare, *(index for index in ranges if "" in units_in(rest[index]))], "")
         units |= {index: unit_of(text) for index, text in rest.items() if unit_of(text)}
     elif spellings.rows(units) <= spellings.rows(bare):
-        return None
+        # Of a few numbers, many are `6 mo`: the bare ones may be in any other unit.
+        many = len(bare) <= MAX_CODES and spellings.rows(units) > 0.1 * spellings.rows(bare)
+        known = many and len(rest) <= MOST_TO_ORDER and sizes_of(set(units.values()))
+        is_other = known and not set(spellings.values[bare]) >= {_number_in(rest[index]) for index in units}
+        return read_as_words(spellings, source, "Only some labels have a unit.") if is_other else None
     if len(set(units.values())) < 2:
         return None
     sizes = sizes_of(set(units.values()))
@@ -78,8 +83,7 @@ def _names_leave_the_order(
     """`1 mild, 2 severe` are in order as numbered. `6 Monate, 1 Jahr` and `4a, 4b` may not be."""
     found = found[found["rows"] > 0.01 * found["rows"].sum()]
     # The first letters tell units apart, yet are the same in the singular and the plural.
-    names = ["".join(with_unit[index][1:]) for index in found.index]
-    stems = [unit_of(name) and " ".join(word[:3] for word in words_of(name)) for name in names]
+    stems = [_stem(*with_unit[index]) for index in found.index]
     words = pd.Series(stems, found.index)
     numbers = found["number"].groupby(words).nunique().drop("", errors="ignore")
     if len(numbers) < 2:
@@ -87,3 +91,15 @@ def _names_leave_the_order(
     bare = spellings.values[spellings.read()]
     gaps = np.diff(np.unique([*found["number"], *bare[np.abs(bare) < 99]]))
     return numbers.max() == 1 and len(gaps) >= len(numbers) - 1 and bool((gaps == 1).all())
+
+
+def _stem(before: str, number: str, after: str) -> str:
+    """The first letters of the words that touch a number. Those of `2 - mild` are only a name."""
+    touching = (
+        before * bool(re.search(r"[^\W\d_][ _]?$", before)) + " " + after * bool(unit_of(number + after))
+    )
+    return " ".join(word[:3] for word in words_of(touching))
+
+
+def _number_in(text: str) -> float:
+    return as_number(parts[1]) if (parts := split_unit(text)) else math.nan

@@ -49,8 +49,8 @@ def ask_for_order(words: Sequence[str], reason: str) -> Question:
 
 def _place(word: str) -> float | None:
     parts = re.findall(r"[^\W\d_]+", word_key(word))
-    if parts and parts[-1] in _ROMAN:
-        return _ROMAN.index(parts[-1])
+    if parts and (numeral := re.sub("[abc]$", "", parts[-1])) in _ROMAN:
+        return _ROMAN.index(numeral)
     place = next((_GUIDE.index(part) for part in parts if part in _GUIDE), None)
     if place is None or "very" not in parts:
         return place

@@ -114,7 +114,7 @@ def with_new_ids(audit_ids: Ids, ids_in_use: int) -> Ids:
 def _hashes(cells: pd.DataFrame) -> NDArray[np.uint64]:
     if cells.empty:
         return np.zeros(len(cells), np.uint64)
-    return pd.util.hash_pandas_object(cells, index=False).to_numpy(dtype=np.uint64)
+    return np.asarray(pd.util.hash_pandas_object(cells, index=False), np.uint64)
 
 
 def _turns(rows: pd.DataFrame, clues: tuple[str, ...]) -> pd.DataFrame:

@@ -173,7 +173,13 @@ def catch_up(workspace: Workspace, progress: Progress) -> None:
         and workspace.rounds.all()
         and (labels.is_dir() or not dataset.usable.all())
     ):
-        _adopt(workspace, dataset.source, None, progress)
+        try:
+            _adopt(workspace, dataset.source, None, progress)
+        except Question:
+            # A newer reader may ask about a file that an older one took as it was. Its reading stays.
+            if not origin.same_content(stamps, "labels"):
+                raise
+            follow_edits(workspace, progress)
     else:
         follow_edits(workspace, progress)
 
