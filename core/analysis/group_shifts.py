@@ -39,7 +39,8 @@ def shifts_against_the_rest(
     A group differs if its interval excludes 0 and its shift is `notable`. The clearest such group then
     leaves the comparison: while it stays in, it makes every ordinary group look shifted the other way.
     """
-    found = GroupShifts(*np.full((3, n_groups), np.nan), np.zeros(n_groups, bool))
+    shift, low, high = np.full((3, n_groups), np.nan)
+    found = GroupShifts(shift, low, high, np.zeros(n_groups, bool))
     if not np.isfinite(looks).all():
         return found
     kept = _without_gross_errors(given - looks, member)
@@ -55,7 +56,7 @@ def shifts_against_the_rest(
     while True:
         staying = np.where(found.differs, 0, sizes)
         testable = np.flatnonzero((staying >= LEAST_IMAGES) & (staying.sum() - staying >= LEAST_IMAGES))
-        for group in testable:
+        for group in testable.tolist():
             estimates, errors = np.transpose([fit.contrast(group, staying) for fit in (forward, reverse)])
             estimates, reach = estimates * to_labels, z * errors * np.abs(to_labels)
             found.shift[group] = estimates.mean()

@@ -6,6 +6,7 @@ from core.lab.lesson import Lesson
 from core.lab.material import sample_material
 from core.lab.race import Race
 from core.lab.readings import race_reading
+from tests.browser.forms import enter, open_page
 from tests.browser.server import PATIENCE_SECONDS
 
 A_WHOLE_RACE = 3000 * PATIENCE_SECONDS
@@ -67,3 +68,11 @@ def test_the_lab_runs_on_the_open_workspace_without_changing_it(visit, audit):
     expect(page).to_have_url(re.compile("data=workspace&view=selection"))
     expect(reading(page)).to_contain_text("One threshold trains on", timeout=A_WHOLE_RACE)
     assert (audit.revision, len(audit.rounds())) == (0, 1)
+
+
+def test_the_labs_file_stays_out_of_start(server, page, tmp_path):
+    page.goto(f"{server.url}/lab?data=file")
+    enter(page, "Labels", tmp_path / "nowhere.csv")
+    expect(page.get_by_role("alert")).to_contain_text("nowhere.csv")
+    open_page(page, "Start")
+    expect(page.get_by_role("textbox", name="Labels")).to_have_value("")

@@ -46,6 +46,22 @@ def test_a_renamed_column_is_settled_in_settings(toy, audit, visit):
     assert (audit.source.label_column, audit.warnings()) == ("years", [])
 
 
+def test_a_new_grade_word_is_placed_in_settings(toy, visit):
+    words = ["cub", "bear", "elder"]
+    table = toy.table()[["path"]].assign(stage=np.resize(words, 200))
+    toy.save(table)
+    graded = Audit.create(toy.labels, toy.folder / "graded", order=words, embeddings=toy.embeddings)
+    toy.save(table.assign(stage=np.resize([*words, "fossil"], 200)))
+    page = visit(graded, "settings")
+    expect(page.locator(".st-key-question")).to_contain_text("fossil")
+    press(page, "Use this order")
+    expect(page.get_by_text("200 images, labelled")).to_be_visible()
+    press(page, "Apply")
+    page.wait_for_url("**/rounds?*")
+    graded.cancel()
+    assert (set(graded.scale.words), graded.warnings()) == ({*words, "fossil"}, [])
+
+
 def test_start_knows_a_files_audit_and_renames_and_removes_it(toy, audit, visit):
     page = visit(audit, "start")
     line = page.locator("ul.panel li", has_text=str(audit.folder))

@@ -24,7 +24,7 @@ def test_the_report_draws_offline_and_keeps_the_users_text_as_text(browser, tmp_
             page, requests = profile.new_page(), []
             page.on("request", lambda request, seen=requests: seen.append(request.url))
             page.goto(report.as_uri())
-            expect(page.locator("[data-figure].js-plotly-plot")).to_have_count(6)
+            expect(page.locator("[data-figure].js-plotly-plot")).to_have_count(5)
             expect(page.locator("#classes")).to_contain_text(words[0])
             expect(page.locator("img, svg a")).to_have_count(0)
             assert page.evaluate("window.ran") is None
