@@ -12,7 +12,7 @@ from core.evidence.folds import draw_lottery
 from core.evidence.image_features import ImageFeatures
 from core.evidence.kernel import Features
 from core.evidence.result import RoundInput
-from core.evidence.screening.altered_copies import STAGE, altered_families, whitened
+from core.evidence.screening.altered_copies import STAGE, altered_families, candidate_pairs
 from core.evidence.screening.unusual import BLANK, NOISE, Usual
 from core.features.backbone import SIGLIP, Backbone
 from core.features.encode import encode_images
@@ -132,7 +132,10 @@ def _copies(images: ImageFeatures, rows: Ints, measurer: Measurer, progress: Pro
     )
     distinct = rows[np.sort(first)]
     altered = altered_families(
-        whitened(images, distinct), lambda pairs: measurer.agreement(distinct[pairs]), progress
+        len(distinct),
+        candidate_pairs(images, distinct),
+        lambda pairs: measurer.agreement(distinct[pairs]),
+        progress,
     )
     joined = altered[np.argsort(np.argsort(first))[family]]
     copies, shared = np.full(len(rows), NO_COPY), np.bincount(joined)[joined] > 1

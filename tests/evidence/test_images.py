@@ -111,9 +111,9 @@ def test_twins_are_proposed_first_in_a_set_too_large_to_compare_whole(monkeypatc
 
 
 def test_a_long_series_is_not_a_family_of_copies():
-    points = np.column_stack([np.cos(angles := np.linspace(0, 1, 100)), np.sin(angles)]).astype("f4")
-    families = altered_copies.altered_families(points, lambda pairs: np.ones(len(pairs)), lambda *_: None)
-    assert len(set(families)) == 100
+    links = np.column_stack([np.r_[0:97, 98], np.r_[1:98, 99]])
+    families = altered_copies.altered_families(100, links, lambda pairs: np.ones(len(pairs)), lambda *_: None)
+    assert len(set(families)) == 99 and families[98] == families[99]
 
 
 def offered(kind, labels, spread):
