@@ -20,7 +20,7 @@ import os, signal, sys
 from pathlib import Path
 import numpy as np
 from core.features import workers
-from core.features.backbone import Backbone
+from core.features.backbone import ENCODING, Backbone
 from core.features.encode import encode_images
 
 folder, weights, kill = Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3] == "kill"
@@ -28,7 +28,7 @@ workers.SAVE_EVERY_SECONDS = 0
 totals = [0]
 
 def progress(stage, done, total):
-    if stage == workers.STAGE:
+    if stage.startswith(ENCODING):
         totals.append(total)
         if kill and done:
             os.kill(os.getpid(), signal.SIGKILL)

@@ -31,6 +31,8 @@ def random_pixels(count: int, side: int = 64) -> torch.Tensor:
 @pytest.mark.parametrize("attention", [torch.float32, torch.bfloat16])
 @torch.no_grad()
 def test_int8_features_are_faithful_to_dinov2(attention):
+    if attention == torch.bfloat16 and not torch.ops.mkldnn._is_mkldnn_bf16_supported():
+        pytest.skip("this processor has no bfloat16 kernels")
     backbone = Backbone(pixels=112)
     model = load_model(backbone)
     paths = sorted(sample_data.FOLDER.glob("images/*"))[:12]
