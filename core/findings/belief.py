@@ -38,8 +38,10 @@ class Belief:
         weights = np.array([fit.weight for fit in fits])
         posteriors = [Posterior.of(model, fit.theta, cells) for fit in fits]
         trusting = Posterior.of(model, fits[0].with_fewer_unrelated(SCEPTICISM), cells)
-        burden = np.where([fit.hypothesis == MOSTLY_EXACT for fit in fits], BURDEN_OF_PROOF, 1)
-        doubting = np.where(burden > 1, weights, weights**OPEN_MINDEDNESS)
+        is_exact = np.array([fit.hypothesis == MOSTLY_EXACT for fit in fits])
+        is_sparse = np.array([not fit.hypothesis.widespread for fit in fits])
+        burden = np.where(is_sparse if fitted.model.is_coarse else is_exact, BURDEN_OF_PROOF, 1)
+        doubting = np.where(is_exact, weights, weights**OPEN_MINDEDNESS)
         elsewhere = model.truth_shares * (1 - model.grid.within_tolerance(model.grid.given.values))
 
         def with_unseen(posterior: Posterior) -> Posterior:

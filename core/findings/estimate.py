@@ -1,6 +1,6 @@
 """How many wrong labels are left. Random checks test the model as a whole, and outrank it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from core.findings.inputs import Reviews, Verdict
 from core.findings.noise.fit import Fitted
 from core.findings.noise.observations import Rows
 from core.findings.noise.posterior import Posterior
-from core.findings.noise.reviewers import SLIPS, mean_kernels
+from core.findings.noise.reviewers import SLIPS, Answers, attentive_chances
 from core.support.arrays import Bools, Floats
 
 FEWEST_CHECKS = 5
@@ -72,13 +72,15 @@ class Checks:
         opinions = opinions.take(is_check)
         opinions = opinions.take(np.unique(opinions.row, return_index=True)[1])
         given, truths = rows.given[opinions.row], fitted.truths(rows, opinions.row)
-        far, by_way = 1 - model.grid.within_tolerance(given), fitted.kinds.sum(1)
+        far = 1 - model.grid.within_tolerance(given)
         p_wrong = np.einsum("ct,ct->c", truths, far)
-        p_differs = p_wrong.copy()
-        for reviewer, kernel in enumerate(mean_kernels(model, fitted.ways, by_way)):
-            if not supplied or by_way[reviewer] @ fitted.ways.scatter < TOO_GOOD * model.residual:
-                hers = opinions.reviewer == reviewer
-                p_differs[hers] = np.einsum("ct,ct->c", truths[hers] @ kernel, far[hers])
+        differing = replace(Answers.of(model.grid, opinions, rows.given, rows.centre), allowed=far)
+        p_differs = np.einsum(
+            "ct,ct->c", truths, attentive_chances(model, fitted.ways, fitted.kinds, differing)
+        )
+        if supplied:
+            too_good = fitted.kinds.sum(1) @ fitted.ways.scatter > TOO_GOOD * model.residual
+            p_differs = np.where(too_good[opinions.reviewer], p_wrong, p_differs)
         p_differs = np.clip(p_differs + 2 * SLIPS[0], 0, 0.999)
 
         differed = model.grid.scale.differs(opinions.value, given)

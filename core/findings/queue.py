@@ -18,7 +18,7 @@ BANDS = 8
 BAND_EVERY = 60
 """Each band of given labels gets at least one review in this many, so rare ranks are not starved."""
 UNUSUAL_EVERY = 4
-HAND_WEIGHT = 0.6
+HAND_WEIGHT = 0.55
 LOOK_AHEAD = 20
 WORTH_A_LOOK = 0.2
 """Reviewing stops paying when fewer of the likeliest suspects than this are expected to be wrong."""

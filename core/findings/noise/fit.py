@@ -15,13 +15,18 @@ from core.support.arrays import Floats, Ints
 EVIDENCE_BINS = 28
 MOST_OPINIONS = 500
 """More than this settle nothing further; a sample of them stands for all."""
-FIT_ROWS = 2000
+FIT_ROWS = 1000
 WEIGHING_ROWS = 50
 """The model is never quite right, so given labels count as at most this many rows when hypotheses are
 weighed, and as FIT_ROWS when one is fitted. Otherwise a quirk of shape would outvote what people saw."""
+STRAIN_SHARE = 0.3
+"""For the same reason, only this much counts of the labels' fit that is given up to suit the opinions."""
 FIRST_DOUBT = 0.4
 OPINIONS_TO_SETTLE = 6
 """Until there are some opinions no hypothesis is ruled out: this share of the weight follows the prior."""
+UNPROVEN, TELLING_TO_SETTLE = 0.35, 12
+"""On a coarse scale the worst suspects can't tell some flipped grades from widespread noise. This share of
+the weight stays with the former, until opinions of less doubtful labels wear it down."""
 FEWEST_OPINIONS = 15
 """Nothing is said of a reviewer on fewer."""
 _NUDGE = 1e-5
@@ -114,6 +119,10 @@ def fit_noise(model: Model, rows: Rows, labelled_by: str | None) -> Fitted:
     weights, priors = np.exp(support - np.max(support)), np.array([account.prior for account in accounts])
     doubt = FIRST_DOUBT * np.exp(-len(first) / OPINIONS_TO_SETTLE)
     weights = (1 - doubt) * weights / weights.sum() + doubt * priors / priors.sum()
+    unproven = UNPROVEN * np.exp(-_telling(model, rows, first.row) / TELLING_TO_SETTLE)
+    of_others = np.where([account.widespread for account in accounts], 0, weights + 1e-9)
+    if model.is_coarse and of_others.any():
+        weights = (1 - unproven) * weights + unproven * of_others / of_others.sum()
     fits = [
         Fit(account, mode.theta, np.linalg.inv(mode.information), float(weight))
         for account, mode, weight in zip(accounts, modes, weights, strict=True)
@@ -134,6 +143,12 @@ def fit_noise(model: Model, rows: Rows, labelled_by: str | None) -> Fitted:
 def _modes_before_opinions(labels: bytes) -> dict[Hypothesis, "_Mode"]:
     """Kept for each set of labels, since they stay the same from one decision to the next."""
     return {}
+
+
+def _telling(model: Model, rows: Rows, judged: Ints) -> int:
+    residuals = np.abs(model.grid.scale.position(rows.given) - rows.centre)
+    low, high = np.quantile(residuals, [0.4, 0.93])
+    return int(((low < residuals[judged]) & (residuals[judged] < high)).sum())
 
 
 def _truths(model: Model, cells: Binned, posterior: Posterior, rows: Rows, which: Ints) -> Floats:
@@ -207,7 +222,7 @@ class _Mode:
         narrowed = np.linalg.slogdet(self.information)[1] - np.linalg.slogdet(before.information)[1]
         # A better fit to the labels means only that `before` was a local mode: no credit to the opinions.
         strain = max(before.height - self.height, 0)
-        return self.panel.log_evidence - strain - max(narrowed, 0) / 2 if self.panel else 0
+        return self.panel.log_evidence - STRAIN_SHARE * strain - max(narrowed, 0) / 2 if self.panel else 0
 
 
 def _find_mode(

@@ -151,7 +151,7 @@ class Model:
         mean[_WIDTH] = np.log(1 - min(hypothesis.near * hypothesis.miss**2, 0.8)) / 2 - 0.2
         mean[_DOUBT], sd[_DOUBT] = 0.1, 0.1
         mean[_TAIL], sd[_TAIL] = 2.2, 0.6
-        mean[NEAR], sd[NEAR] = _logit(hypothesis.near), 0.4
+        mean[NEAR], sd[NEAR] = _logit(hypothesis.near), 0.3
         mean[UNRELATED], sd[UNRELATED] = _logit(0.08 / MOST_UNRELATED), 1.3
         # Left free, the size would follow quirks of the labels' shape, and the hypotheses would merge.
         pinned = hypothesis.widespread and not hypothesis.needs_exact_reviewer
@@ -159,7 +159,8 @@ class Model:
         if self.vote_sds.any():
             mean[MISS], sd[MISS] = 0, 0.2
         mean[UNIFORM], sd[UNIFORM] = -1.5, 2.0
-        mean[HIDDEN], sd[HIDDEN] = np.log(0.3), 0.27
+        # Held narrow, or a fallible reviewer's scatter would pass for an exact one's view of hidden errors.
+        mean[HIDDEN], sd[HIDDEN] = np.log(0.12 if hypothesis.needs_exact_reviewer else 0.28), 0.2
         mean[MISS_TAIL], sd[MISS_TAIL] = 0, 1.5
         # Labels alone can't show a bias: left free, it would only soak up quirks of their shape.
         sd[MISS_SLOPE], sd[BIAS] = 0.3, hypothesis.bias_sd if may_be_biased else 0.02
@@ -168,6 +169,11 @@ class Model:
             steps = np.diff(np.eye(N_PARAMETERS)[curve], axis=0)
             precision += steps.T @ steps / roughness**2
         return mean, precision
+
+    @property
+    def is_coarse(self) -> bool:
+        """Whether a step of the scale is about as large as the residual."""
+        return bool(self.grid.scale.codes) and self.grid.given.spacing.min() > 0.7 * self.residual
 
     @property
     def tolerance(self) -> float:

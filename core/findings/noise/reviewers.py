@@ -186,16 +186,22 @@ def mean_kernels(model: Model, ways: Ways, weights: Floats) -> Floats:
 
 def answer_chances(model: Model, ways: Ways, kinds: Floats, answers: Answers) -> Floats:
     """p(answer | true label) for reviewers of these kinds: (answers, truth)."""
-    by_way, by_lapse = kinds.sum(1), kinds.sum(2)[answers.reviewer]
-    chances = np.empty_like(answers.allowed)
-    for reviewer, kernel in enumerate(mean_kernels(model, ways, by_way)):
-        hers = answers.reviewer == reviewer
-        chances[hers] = answers.allowed[hers] @ kernel.T
-    if ways.shared.any():
-        chances = _as_perceived(chances, model.grid, answers.centre, (by_way @ ways.shared)[answers.reviewer])
+    by_lapse = kinds.sum(2)[answers.reviewer]
+    chances = attentive_chances(model, ways, kinds, answers)
     chances *= (by_lapse * answers.attentive).sum(1, keepdims=True)
     chances += (by_lapse * answers.lapsed).sum(1, keepdims=True)
     return chances
+
+
+def attentive_chances(model: Model, ways: Ways, kinds: Floats, answers: Answers) -> Floats:
+    """The same, if nobody lapses."""
+    by_way, chances = kinds.sum(1), np.empty_like(answers.allowed)
+    for reviewer, kernel in enumerate(mean_kernels(model, ways, by_way)):
+        hers = answers.reviewer == reviewer
+        chances[hers] = answers.allowed[hers] @ kernel.T
+    if not ways.shared.any():
+        return chances
+    return _as_perceived(chances, model.grid, answers.centre, (by_way @ ways.shared)[answers.reviewer])
 
 
 def _as_perceived(chances: Floats, grid: Grid, centres: Floats, shared: Floats) -> Floats:
