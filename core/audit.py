@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from core import maps
 from core.analysis.layout import Layout
 from core.dataset.dataset import Dataset
-from core.dataset.formats.frame import Labels, as_frame
+from core.dataset.formats.frame import LabelsInMemory, as_frame
 from core.dataset.scale import Scale
 from core.dataset.source import Source, split_list
 from core.errors import AuditError
@@ -67,7 +67,7 @@ class Audit:
     @classmethod
     def create(
         cls,
-        labels: PathLike | Labels,
+        labels: PathLike | LabelsInMemory,
         workspace: PathLike,
         *,
         images: PathLike | None = None,
@@ -414,7 +414,7 @@ def _path(path: PathLike | None) -> Path | None:
     return None if path is None else Path(path)
 
 
-def _file_or_frame(table: PathLike | Labels) -> tuple[Path | None, pd.DataFrame | None]:
+def _file_or_frame(table: PathLike | LabelsInMemory) -> tuple[Path | None, pd.DataFrame | None]:
     return (Path(table), None) if isinstance(table, str | os.PathLike) else (None, as_frame(table))
 
 

@@ -37,8 +37,8 @@ def test_the_likelihood_of_opinions_is_the_sum_over_kinds_written_out():
                 honest = (1 - slips - habits) * truth @ sees[:, cells].sum(1)
                 chance *= honest + slips * cells.mean() + keeps * (place == 1)
             total += chance
-    panel = OpinionLikelihood(model, ways, answers, 1)(truths)
-    assert panel.log_evidence == pytest.approx(np.log(total), abs=1e-3)
+    posterior = OpinionLikelihood(model, ways, answers, 1)(truths)
+    assert posterior.log_evidence == pytest.approx(np.log(total), abs=1e-3)
 
 
 @pytest.mark.parametrize(("how", "bias"), [("types", 0), ("buttons", 0), ("types", 5), ("accepts", 0)])

@@ -15,11 +15,11 @@ from core.dataset.images.stored import holds_images, may_hold_images
 from core.errors import AuditError
 from core.support.limits import check_table_size
 
-Labels = pd.DataFrame | pd.Series | Mapping | np.ndarray | list | tuple
+LabelsInMemory = pd.DataFrame | pd.Series | Mapping | np.ndarray | list | tuple
 """What a program may give in place of a label file."""
 
 
-def as_frame(labels: Labels) -> pd.DataFrame:
+def as_frame(labels: LabelsInMemory) -> pd.DataFrame:
     """From columns by name, labels by image, records, or labels alone in the order of their embeddings."""
     try:
         if isinstance(labels, Mapping):

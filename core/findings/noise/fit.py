@@ -9,7 +9,7 @@ import numpy as np
 from core.findings.noise.model import APPEARANCE, N_PARAMETERS, UNRELATED, Hypothesis, Model, hypotheses
 from core.findings.noise.observations import Binned, Rows, second_draw
 from core.findings.noise.posterior import Posterior
-from core.findings.noise.reviewers import Answers, OpinionLikelihood, Panel, Ways, answer_chances
+from core.findings.noise.reviewers import Answers, OpinionLikelihood, ReviewerPosterior, Ways, answer_chances
 from core.support.arrays import Floats, Ints
 
 EVIDENCE_BINS = 28
@@ -128,8 +128,8 @@ def fit_noise(model: Model, rows: Rows, labelled_by: str | None) -> Fitted:
         for account, mode, weight in zip(accounts, modes, weights, strict=True)
     ]
     posteriors = [Posterior.of(model, fit.theta, cells) for fit in fits]
-    panels = [mode.panel or of_opinions(np.zeros((0, len(model.grid.truth)))) for mode in modes]
-    kinds = np.tensordot(weights, [panel.kinds(but_one=True) for panel in panels], 1)
+    by_fit = [mode.reviewers or of_opinions(np.zeros((0, len(model.grid.truth)))) for mode in modes]
+    kinds = np.tensordot(weights, [reviewers.kinds(but_one=True) for reviewers in by_fit], 1)
     if len(opinions) > len(first):
         truths = _truths(model, cells, Posterior.average(posteriors, weights), rows, opinions.row)
         answers = Answers.of(model.grid, opinions, rows.given, rows.centre)
@@ -212,7 +212,7 @@ class _Likelihood:
 class _Mode:
     theta: Floats
     terms: Floats
-    panel: Panel | None
+    reviewers: ReviewerPosterior | None
     information: Floats
     height: float
     """The log posterior from the labels and the prior, without the opinions."""
@@ -222,7 +222,11 @@ class _Mode:
         narrowed = np.linalg.slogdet(self.information)[1] - np.linalg.slogdet(before.information)[1]
         # A better fit to the labels means only that `before` was a local mode: no credit to the opinions.
         strain = max(before.height - self.height, 0)
-        return self.panel.log_evidence - STRAIN_SHARE * strain - max(narrowed, 0) / 2 if self.panel else 0
+        return (
+            self.reviewers.log_evidence - STRAIN_SHARE * strain - max(narrowed, 0) / 2
+            if self.reviewers
+            else 0
+        )
 
 
 def _find_mode(
@@ -231,19 +235,19 @@ def _find_mode(
     """The posterior mode, by Fisher scoring."""
     (mean, precision), weights, of_opinions = prior, likelihood.weights(FIT_ROWS), likelihood.of_opinions
 
-    def at(theta: Floats) -> tuple[float, Floats, Floats, Panel | None]:
+    def at(theta: Floats) -> tuple[float, Floats, Floats, ReviewerPosterior | None]:
         terms, truths = likelihood(theta)
-        panel = of_opinions(truths, account.needs_exact_reviewer) if of_opinions else None
+        reviewers = of_opinions(truths, account.needs_exact_reviewer) if of_opinions else None
         height = weights @ terms - (theta - mean) @ precision @ (theta - mean) / 2
-        return height + (panel.log_evidence if panel else 0), terms, truths, panel
+        return height + (reviewers.log_evidence if reviewers else 0), terms, truths, reviewers
 
-    theta, (height, terms, truths, panel) = start, at(start)
+    theta, (height, terms, truths, reviewers) = start, at(start)
     for _ in range(25):
         of_terms, of_truths = likelihood.jacobians(theta, terms, truths)
         information = (of_terms * weights) @ of_terms.T + precision
         gradient = of_terms @ weights - precision @ (theta - mean)
-        if of_opinions and panel:
-            of_answers = np.einsum("prt,rt->pr", of_truths, of_opinions.slopes(panel))
+        if of_opinions and reviewers:
+            of_answers = np.einsum("prt,rt->pr", of_truths, of_opinions.slopes(reviewers))
             information, gradient = information + of_answers @ of_answers.T, gradient + of_answers.sum(1)
         step = np.linalg.solve(information, gradient)
         if step @ gradient < 0.2:
@@ -251,9 +255,9 @@ def _find_mode(
         step /= max(np.abs(step).max() / 1.5, 1)
         for _ in range(6):
             if (trial := at(theta + step))[0] > height:
-                theta, (height, terms, truths, panel) = theta + step, trial
+                theta, (height, terms, truths, reviewers) = theta + step, trial
                 break
             step /= 2
         else:
             break
-    return _Mode(theta, terms, panel, information, height - (panel.log_evidence if panel else 0))
+    return _Mode(theta, terms, reviewers, information, height - (reviewers.log_evidence if reviewers else 0))

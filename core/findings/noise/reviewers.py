@@ -136,21 +136,21 @@ class OpinionLikelihood:
         self._chances = np.concatenate([plain, *sharing], -1)  # (answers, truth, ways)
         self._whose = (answers.reviewer == np.arange(n_reviewers)[:, None]).astype("f4")
 
-    def __call__(self, truths: Floats, only_exact: bool = False) -> "Panel":
+    def __call__(self, truths: Floats, only_exact: bool = False) -> "ReviewerPosterior":
         attentive, lapsed = self.answers.attentive[..., None], self.answers.lapsed[..., None]
         chances = truths.astype("f4")[:, None] @ self._chances * attentive + lapsed
         log_likelihood = np.tensordot(self._whose, np.log(chances), 1).astype(float)
         prior = LAPSE_PRIOR[:, None] * self.ways.prior * (self.ways.exact if only_exact else 1)
-        return Panel(prior, log_likelihood, self._whose.sum(1), chances)
+        return ReviewerPosterior(prior, log_likelihood, self._whose.sum(1), chances)
 
-    def slopes(self, panel: "Panel") -> Floats:
+    def slopes(self, reviewers: "ReviewerPosterior") -> Floats:
         """How the log likelihood grows with each answer's chance of each truth: (answers, truth)."""
-        shares = panel.kinds().astype("f4")[self.answers.reviewer] / panel.chances
+        shares = reviewers.kinds().astype("f4")[self.answers.reviewer] / reviewers.chances
         return (self._chances @ (self.answers.attentive[:, None] @ shares).swapaxes(1, 2))[..., 0]
 
 
 @dataclass(frozen=True)
-class Panel:
+class ReviewerPosterior:
     """What the answers say of each reviewer's kind."""
 
     prior: Floats

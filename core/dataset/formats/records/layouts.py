@@ -16,7 +16,7 @@ class WholeNumber(str):
 
 
 @dataclass(frozen=True)
-class Layout:
+class RecordLayout:
     """`items` is a list of records, a mapping from image to label, or, with `by_column`, the columns.
 
     `classes` is FiftyOne's list of the names that its labels count in.
@@ -27,7 +27,7 @@ class Layout:
     classes: list[Any] | None = None
 
     @classmethod
-    def of(cls, document: Any) -> "Layout":
+    def of(cls, document: Any) -> "RecordLayout":
         """The layout of a file that is one JSON value."""
         if not isinstance(document, dict) or any(map(is_image_name, document)):
             return cls(document)

@@ -12,7 +12,7 @@ import pandas as pd
 
 from core.dataset.formats.frame import cell_text
 from core.dataset.formats.records import label_studio
-from core.dataset.formats.records.layouts import Layout, Slots, WholeNumber
+from core.dataset.formats.records.layouts import RecordLayout, Slots, WholeNumber
 from core.dataset.formats.table import Edits, Table, class_numbers, with_class_names
 from core.dataset.formats.text import BOM, TextFile, read_text
 from core.dataset.source import Source
@@ -81,12 +81,16 @@ def _is_whole(text: str, start: int, end: int) -> bool:
     return end == len(text) and start == _skip_gap(text, 0)
 
 
-def _layout(document: Any, whole: bool) -> Layout:
+def _layout(document: Any, whole: bool) -> RecordLayout:
     """A line of JSON Lines is a list of one record."""
-    return Layout.of(document) if whole and not label_studio.is_task(document) else Layout([document])
+    return (
+        RecordLayout.of(document)
+        if whole and not label_studio.is_task(document)
+        else RecordLayout([document])
+    )
 
 
-def _records(layout: Layout) -> Iterator[tuple[Any, Any, list[Slots]]]:
+def _records(layout: RecordLayout) -> Iterator[tuple[Any, Any, list[Slots]]]:
     """Each record's key, the record itself if it is a Label Studio task, and its rows."""
     for key in layout.places():
         if not layout.by_column and label_studio.is_task(task := layout.items[key]):
@@ -114,7 +118,7 @@ def _rewrite(file: TextFile, edits: Edits, out: Path) -> None:
     out.write_bytes("".join(pieces).encode(file.encoding))
 
 
-def _edit(layout: Layout, row: int, edits: Edits, example: Any) -> tuple[int, bool]:
+def _edit(layout: RecordLayout, row: int, edits: Edits, example: Any) -> tuple[int, bool]:
     """Edit the records, whose first row is `row`. Returns the next row, and whether any changed."""
     new, removed, edited = edits.labels, [], False
     if layout.classes and edits.column == "label":
