@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterator
-from functools import reduce
 
 import numpy as np
 import torch
@@ -27,6 +26,7 @@ PAIRS_AT_ONCE = 256
 ROWS_PER_CELL, CELLS_PER_ROW, CELL_WIDTH = 1024, 3, 32
 MOST_COMPARED = 8192
 OUTLINE_SIDE, OUTLINE_WIDTH = 11, 48
+ROWS_IN_CACHE = 32
 TURNS = (0.0, -6.5, 6.5, -13.0, 13.0)
 """In degrees."""
 
@@ -38,7 +38,7 @@ def candidate_pairs(images: ImageFeatures, rows: Ints) -> Ints:
     """
     lists = likely_pairs(_whitened(images, rows)), _alike_in_outline(images.first.fingerprints[rows])
     in_turn = np.concatenate(lists)[np.argsort(np.r_[: len(lists[0]), : len(lists[1])], kind="stable")]
-    return in_turn[np.sort(_first_of_each(*in_turn.T, len(rows)))]
+    return in_turn[np.sort(_first_of_each(in_turn[:, 0], in_turn[:, 1], len(rows)))]
 
 
 def _alike_in_outline(fingerprints: np.ndarray) -> Ints:
@@ -54,8 +54,11 @@ def _alike_in_outline(fingerprints: np.ndarray) -> Ints:
 
     def similarity(members: Ints) -> Tensor:
         own = luma[members]
-        upright = outlines(own, views[0])
-        return reduce(torch.maximum, (outlines(own, view) @ upright.T for view in views))
+        seen = torch.stack([outlines(own, view) for view in views], 1)
+        upright, best = seen[:, 0].T.contiguous(), torch.empty(len(own), len(own))
+        for rows, out in zip(seen.split(ROWS_IN_CACHE), best.split(ROWS_IN_CACHE), strict=True):
+            torch.amax(rows @ upright, 1, out=out)
+        return best
 
     return likely_pairs(outlines(luma, views[0]).numpy(), similarity)
 
