@@ -33,5 +33,8 @@ ruff check .
 ruff format --check .
 lint-imports
 mypy
+# The tests start many interpreters, and free many large arrays: let them reuse bytecode and memory.
+unset PYTHONDONTWRITEBYTECODE
+export MALLOC_TRIM_THRESHOLD_=500000000 MALLOC_MMAP_THRESHOLD_=500000000
 # One thread for each of the two workers: more only makes them fight over the cores.
-OMP_NUM_THREADS=1 MKL_NUM_THREADS=1 pytest --numprocesses 2 --dist loadfile "$@"
+OMP_NUM_THREADS=1 MKL_NUM_THREADS=1 pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder "$@"

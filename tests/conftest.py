@@ -1,6 +1,7 @@
 """Fixtures for every test. Each audit is a private copy of one that is built once."""
 
 import shutil
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -19,6 +20,12 @@ def _away_from_the_users_folders(tmp_path_factory, pytestconfig) -> Iterator[Non
         for name in ("ORDINAL_AUDIT_CACHE", "ORDINAL_AUDIT_WORKSPACE", "ORDINAL_AUDIT_DEBUG"):
             patch.delenv(name, raising=False)
         yield
+
+
+@pytest.fixture(autouse=True)
+def _same_main_module(monkeypatch):
+    """Streamlit leaves a page behind as `__main__`, which a later test's child process would then run."""
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
 
 
 @pytest.fixture(scope="session")

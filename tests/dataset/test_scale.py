@@ -21,6 +21,8 @@ label_sets = st.one_of(
 @given(label_sets)
 def test_ranks_keep_order_and_distance(values):
     scale, values = Scale.of_values(values), np.sort(values)
+    assert scale.is_stray(values[(values < scale.low) | (values > scale.high)]).all()
+    values = values[~scale.is_stray(values)]
     ranks = scale.to_rank(values)
     assert 2 <= scale.n_ranks <= MAX_RANKS
     assert (ranks[0], ranks[-1]) == pytest.approx((0, scale.n_ranks - 1))

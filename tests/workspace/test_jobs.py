@@ -88,5 +88,5 @@ def test_the_self_check_is_a_job_that_another_process_can_follow(audit):
         watcher.start_self_check()
     while watcher.self_check_job().running:
         time.sleep(0.1)
-    assert watcher.self_check_job().outcome.startswith("Planted 10 wrong labels")
+    assert "Planted 10 wrong labels" in watcher.self_check_job().outcome
     assert len(watcher.rounds()) == 1

@@ -10,7 +10,6 @@ from pathlib import Path, PureWindowsPath
 
 import pyarrow as pa
 
-from core.dataset.images.decode import suffix_of
 from core.dataset.names import IMAGE_SUFFIX
 from core.support.files import written_whole
 
@@ -43,7 +42,7 @@ def may_hold_images(kind: pa.DataType) -> bool:
 
 
 def holds_images(first_rows: pa.Array) -> bool:
-    return any(data and suffix_of(data) for _, data in _pairs(first_rows.drop_null()[:_SNIFFED]))
+    return any(data and _suffix_of(data) for _, data in _pairs(first_rows.drop_null()[:_SNIFFED]))
 
 
 def named_images(images: pa.Array) -> Iterator[tuple[str, bytes]]:
@@ -51,7 +50,7 @@ def named_images(images: pa.Array) -> Iterator[tuple[str, bytes]]:
     for path, data in _pairs(images):
         name = PureWindowsPath(path)
         stem = re.sub(r"[^\w-]+", "_", name.stem, flags=re.ASCII)[:60] or "image"
-        suffix = name.suffix if re.fullmatch(IMAGE_SUFFIX, name.suffix.lower()) else suffix_of(data)
+        suffix = name.suffix if re.fullmatch(IMAGE_SUFFIX, name.suffix.lower()) else _suffix_of(data)
         yield f"{stem}-{hashlib.sha256(data).hexdigest()[:16]}{suffix}" if data else "", data
 
 
@@ -64,3 +63,9 @@ def _pairs(images: pa.Array) -> Iterator[tuple[str, bytes]]:
 @cache
 def _scratch() -> tempfile.TemporaryDirectory[str]:
     return tempfile.TemporaryDirectory(prefix="ordinal-audit-")
+
+
+def _suffix_of(data: bytes) -> str:
+    from core.dataset.images.decode import suffix_of  # Reading a plain table must not load Pillow.
+
+    return suffix_of(data)
