@@ -47,7 +47,7 @@ class CommandLine:
     def findings(self) -> pd.DataFrame:
         out = self.workspace.with_suffix(".csv")
         self._call("export", out)
-        return pd.read_csv(out).rename(columns={f"audit_{name}": name for name in COLUMNS})[list(COLUMNS)]
+        return pd.read_csv(out)[[f"audit_{name}" for name in COLUMNS]].set_axis(list(COLUMNS), axis=1)
 
     def queue(self, n: int) -> tuple[Ints, Bools]:
         queue = pd.read_csv(io.StringIO(self._call("queue", "-n", n)))

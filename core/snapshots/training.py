@@ -13,7 +13,7 @@ from core.support.arrays import Bools, Floats
 from core.workspace.workspace import Workspace
 
 SURE_BELOW = 0.25
-"""A judged label that is less likely than this to be wrong is always selected, and never refined."""
+"""A combination less likely than this to be wrong counts as verified: never dropped or refined."""
 
 
 class TrainingLabels(NamedTuple):
@@ -39,7 +39,9 @@ def training_labels(workspace: Workspace, revision: int) -> TrainingLabels:
             scores = Snapshots(workspace).at(revision).scores
             combined = reviews.judged & np.isfinite(scores.suggested)
             values = np.where(combined, scores.suggested, values)
-            verified = np.where(combined, scores.p_suggested_wrong < SURE_BELOW, verified)
+            verified = (verified & (values == reviews.value)) | (
+                combined & (scores.p_suggested_wrong < SURE_BELOW)
+            )
     # A label that a person set makes up for one that the file lacks.
     trainable = dataset.usable | (reviews.verified & (dataset.rows["position"].to_numpy() >= 0))
     excluded = (reviews.verdict == Verdict.EXCLUDE) | dataset.scale.is_stray(values)
