@@ -22,7 +22,13 @@ from core.findings.queue import Purpose
 from core.run import round_input, run_round
 from core.settings import Settings
 from core.snapshots import columns
-from core.snapshots.decisions import applied, checked, decisions_of_table, sparing_clashes
+from core.snapshots.decisions import (
+    applied,
+    checked,
+    decisions_of_table,
+    require_sheet_of_this_column,
+    sparing_clashes,
+)
 from core.snapshots.scoring import Snapshots
 from core.snapshots.snapshot import Snapshot, changes_between
 from core.snapshots.suggestions import Suggestions
@@ -278,7 +284,9 @@ class Audit:
         whose own earlier decisions are not reported as overwritten. `confirm` allows far-off values.
         """
         if isinstance(decisions, pd.DataFrame):
-            decisions = decisions_of_table(decisions)
+            sheet, decisions = decisions, decisions_of_table(decisions)
+            if "audit_label" in sheet and self._workspace.log.has_other_columns():
+                require_sheet_of_this_column(sheet, self.snapshot().rows[["value", "label"]], self.scale)
         listed = [decisions] if isinstance(decisions, Decision) else list(decisions)
         listed = [replace(each, confirmed=True) for each in listed] if confirm else listed
         log = self._workspace.log

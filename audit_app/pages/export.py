@@ -87,10 +87,11 @@ audit, snapshot = ui.require_findings()
 caveats(snapshot)
 overview, source = snapshot.overview, snapshot.source
 
+waiting = f" {counted(overview.suspects, 'suspect')} without a decision will keep the given label."
 st.markdown(
     f"Of the {overview.images:,} images of {ui.plain(audit.name)}: "
     f"**{overview.changed:,} relabelled** and **{overview.excluded:,} "
-    f"excluded**. {counted(overview.suspects, 'suspect')} without a decision will keep the given label."
+    f"excluded**.{waiting if overview.suspects else ''}"
 )
 if (suggestions := SuggestionView(snapshot)).worth_taking:
     with st.container(border=True, horizontal=True, vertical_alignment="center", wrap=False):

@@ -47,8 +47,8 @@ class Classes:
 
 
 def given_class(rows: pd.DataFrame, classes: Classes) -> np.ndarray:
-    """The class of each row's given label; -1 for a row that was not audited. `rows` is a snapshot's."""
-    return classes.index(rows["value"].where(rows["p_wrong"].notna()))
+    """The class of each row's given label; -1 for a stray, or a row that was not audited."""
+    return classes.index(rows["value"].where(rows["p_wrong"].notna() & ~rows.get("stray", np.False_)))
 
 
 def best_label(rows: pd.DataFrame) -> np.ndarray:

@@ -67,7 +67,7 @@ def compare_groups(rows: pd.DataFrame, looks: Floats, scale: Scale, column: pd.S
     `looks` is its round's evidence, or NaN throughout if that hardly predicts the labels.
     A label that a person has corrected still counts as flagged, so that reviewing hides no difference.
     """
-    audited = (rows["p_wrong"].notna() & rows["value"].notna()).to_numpy()
+    audited = (rows["p_wrong"].notna() & rows["value"].notna()).to_numpy() & ~scale.is_stray(rows["value"])
     given = rows["value"].to_numpy()[audited]
     all_flagged = (rows["flagged"] | rows["changed"]).to_numpy()
     all_moves = best_label(rows) - rows["value"].to_numpy()

@@ -167,9 +167,9 @@ class Scale:
         return f"from {self.show(self.low)} to {self.show(self.high)}"
 
     def describe_tolerance(self) -> str:
-        """To follow "wrong when it is off by at least": "10", "1 step", or "2 plus 15%"."""
+        """To follow "wrong when it is off by at least": "10", "1 step", or "2 plus 15% of the value"."""
         steps = "" if not self.words else " step" if self.tolerance == 1 else " steps"
-        growth = f" plus {100 * self.tolerance_growth:g}%" if self.tolerance_growth else ""
+        growth = f" plus {100 * self.tolerance_growth:g}% of the value" if self.tolerance_growth else ""
         return f"{self.tolerance:g}{steps}{growth}"
 
     def to_dict(self) -> dict[str, Any]:

@@ -107,7 +107,7 @@ def transition_map(counts: np.ndarray, names: Sequence[str], theme: Theme = LIGH
 
 def label_histogram(values: np.ndarray, scale: Scale, theme: Theme = LIGHT) -> go.Figure:
     """How many images have each label, to check the scale at a glance."""
-    known = values[np.isfinite(values)]
+    known = values[np.isfinite(values) & ~scale.is_stray(values)]
     if scale.codes:
         places = np.array(scale.codes)
         counts = np.bincount(np.searchsorted(places, scale.snap(known)), minlength=len(places))

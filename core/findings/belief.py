@@ -13,7 +13,7 @@ from core.findings.noise.reviewers import mean_kernels
 from core.support.arrays import Bools, Floats, Ints
 
 PLAUSIBLE = 0.002
-BURDEN_OF_PROOF = 6
+BURDEN_OF_PROOF = 4
 """Changing good labels is this many times worse than leaving near misses."""
 SCEPTICISM = 1.5
 """A change must also help if unrelated labels are this many standard errors rarer."""

@@ -5,7 +5,7 @@ from enum import IntEnum
 import numpy as np
 
 from core.dataset.scale import Scale
-from core.findings.estimate import ENOUGH_CHECKS, random_checks
+from core.findings.estimate import random_checks
 from core.findings.inputs import Reviews, Verdict
 from core.findings.noise.observations import second_draw
 from core.findings.scores import Scores
@@ -117,7 +117,7 @@ def next_reviews(scores: Scores, reviews: Reviews, scale: Scale, n: int) -> tupl
         add(_smallest(waiting, lottery, n), every(1, 0), Purpose.CHECK)
     elif len(waiting):
         checks = int(random_checks(np.where(audited, lottery, np.inf), reviews).sum())
-        closing = (checks < ENOUGH_CHECKS or scores.left.outranked) and not reviewing_pays(scores, reviews)
+        closing = (not scores.left.settled or scores.left.outranked) and not reviewing_pays(scores, reviews)
         due = every(CHECK_EVERY_AT_THE_END, 1)
         if not closing:
             due = np.maximum(due, (checks + np.arange(len(due)) + 1) * CHECK_EVERY - 1)

@@ -119,7 +119,9 @@ def score(evidence: Evidence, given: Given, reviews: Reviews, scale: Scale) -> S
     ends = np.array([model.grid.truth.values[quantile_cell(cumulative, level)] for level in LOOKS_LEVELS])
     typical = np.unique(cells.bin[cells.doubts[cells.bin] == 0])
     coarse = Belief.of(fitted.model, fitted, fitted.cells, 0)
-    undecided_gain = value_of_knowing(fitted, best_labels(fitted.model.grid, coarse, len(opinions)))
+    undecided_gain = value_of_knowing(
+        fitted, best_labels(fitted.model.grid, coarse, len(opinions), model.is_coarse)
+    )
     return Scores(
         p_wrong=of_all(p_wrong),
         p_label_wrong=of_all(p_label_wrong),

@@ -53,7 +53,8 @@ class TrueLabels:
         ).times(np.exp(log_chances - log_chances.max(1, keepdims=True)), grid.truth.index(rows.given[own]))
 
         best = [
-            best_labels(grid, each, len(opinions)) if informative else each.given for each in (shared, single)
+            best_labels(grid, each, len(opinions), model.is_coarse) if informative else each.given
+            for each in (shared, single)
         ]
         fallible = np.bincount(place, reviewers.fallible[opinions.reviewer], len(own)) > 0
         open_ = (fallible | (np.bincount(place, minlength=len(own)) > 1)) & (

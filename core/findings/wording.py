@@ -22,6 +22,8 @@ def noise_summary(noise: Noise, scale: Scale) -> str:
         f"±{distance_in_words(noise.miss_size, scale)}, "
         f"and {noise.unrelated:.0%} seem unrelated to their image."
     )
+    if scale.tail_from:
+        text += " That size is for a typical label, and grows with the label."
     if noise.near > 0.1:
         text += " A near miss counts as wrong only if it reaches the tolerance."
     if noise.near > 0.1 and abs(noise.bias) > scale.tolerance / 4:

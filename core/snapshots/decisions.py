@@ -49,6 +49,19 @@ def decisions_of_table(table: pd.DataFrame) -> list[Decision]:
     return decisions
 
 
+def require_sheet_of_this_column(sheet: pd.DataFrame, labels: pd.DataFrame, scale: Scale) -> None:
+    """Refuse a sheet whose `audit_label` is mostly none of today's `labels`, which are by audit id."""
+    if not {"audit_id", "audit_label"} <= set(sheet.columns):
+        return
+    today = labels.reindex(pd.to_numeric(sheet["audit_id"], errors="coerce")).to_numpy()
+    printed = _parsed(sheet["audit_label"].astype("str").fillna(""), scale)
+    if len(sheet) and np.isclose(today, printed[:, None], equal_nan=True).any(1).mean() < 0.5:
+        raise AuditError(
+            "This sheet was printed for another label column: its audit_label is not this column's. "
+            f"Audit that column again, or take a new sheet from the queue. {_NOTHING_SAVED}"
+        )
+
+
 def checked(decisions: Sequence[Decision], dataset: Dataset, offered: Mapping[int, str]) -> list[Entry]:
     """The decisions as log entries, or an AuditError about the first that makes no sense."""
     count = len(dataset.rows)

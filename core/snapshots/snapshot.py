@@ -72,7 +72,8 @@ class Snapshot:
         text), `entry` and `batch` (its place in the log, or 0), `bulk`, `verified`; `label` (after decisions)
         and `changed`; `conflict` (the label file changed under the decision) and `decided_on` (the given
         label at the time); `undecided` (no decision, only a rating, or one in conflict); `opinions` (how
-        many people have one) and `clash` (two disagree, and a third is wanted); `p_wrong`, `low`, `high`,
+        many people have one) and `clash` (two disagree, and a third is wanted); `stray` (the given label
+        is far off the scale); `p_wrong`, `low`, `high`,
         `suggested`, `flagged` (probably wrong) and `suspect` (worth a look).
         """
         decided, reviews, scores = self._decided, self._decided.reviews, self.scores
@@ -91,6 +92,7 @@ class Snapshot:
             undecided=np.isin(reviews.verdict, (Verdict.NONE, Verdict.RATE)),
             opinions=np.bincount(reviews.opinions.row, minlength=len(self._given)),
             clash=reviews.clash,
+            stray=self.scale.is_stray(self._given),
             decided_on=decided.text_column("given"),
             p_wrong=scores.p_wrong,
             low=scores.low,

@@ -32,7 +32,10 @@ def test_settings_say_what_a_change_does_and_keep_the_decisions(audit, visit):
     assert audit.scale.describe_tolerance() == "10"
     press(page, "Apply")
     page.wait_for_url("**/overview?*")
-    assert (audit.scale.describe_tolerance(), audit.source.labelled_by) == ("2 plus 15%", "records")
+    assert (audit.scale.describe_tolerance(), audit.source.labelled_by) == (
+        "2 plus 15% of the value",
+        "records",
+    )
     assert audit.findings()["audit_label"][0] == 44
 
 

@@ -144,3 +144,13 @@ def test_grades_whose_errors_follow_the_image_get_no_all_clear():
     assert each.covered(scores) > 0.84
     each.labelled_by = "records"
     assert each.scores().left.high < 150
+
+
+def test_checks_that_gave_no_opinion_are_made_up_for():
+    each = world(n=600)
+    drawn = np.argsort(each.evidence.lottery)[:140]
+    each.verdict[drawn], each.value[drawn] = Verdict.UNSURE, each.truth[drawn]
+    each.verdict[drawn[:27]] = Verdict.RATE
+    scores = each.scores()
+    assert (scores.left.random_checks, each.step(scores)) == (27, "check")
+    assert (each.queue(scores, 8)[1] == Purpose.CHECK).sum() >= 3

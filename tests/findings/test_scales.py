@@ -50,6 +50,7 @@ def test_a_long_tail_is_audited_by_ratios():
         assert each.wrong[scores.flagged & half].mean() > 0.8
         assert scores.flagged[each.wrong & half].mean() > 0.7
     assert each.covered(scores) > 0.85
+    assert (scores.suggested != each.given)[scores.p_wrong > 0.98].mean() > 0.97
 
 
 def test_ages_have_no_long_tail():

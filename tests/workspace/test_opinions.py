@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from core import Audit, AuditError, Decision, Source
+from core.analysis.classes import Classes, given_class
+from core.analysis.fairness import compare_groups
 from core.snapshots.training import training_labels
 from core.workspace.workspace import Workspace
 
@@ -72,7 +74,7 @@ def test_taking_the_suggestions_mends_reviewed_rows_too_and_is_one_undo(audit, t
 
 def test_a_decision_belongs_to_its_column_and_returns_with_it(audit, toy):
     table = toy.table()
-    toy.save(table.assign(height=table["age"]))
+    toy.save(table.assign(height=table["age"].astype(int) + 20))
     audit.decide([Decision(1, "set", 33), Decision(2, "exclude")])
     other = Audit.from_source(Source(label_column="height"), audit.folder)
     with pytest.raises(AuditError, match="another label column"):
@@ -80,10 +82,23 @@ def test_a_decision_belongs_to_its_column_and_returns_with_it(audit, toy):
     other.run()
     assert other.findings()["audit_decision"][1:3].tolist() == ["", "exclude"]
     other.decide(Decision(3, "set", 44))
+    sheet = other.queue(4).assign(action="accept")
     back = Audit.from_source(Source(label_column="age"), audit.folder)
     back.run()
     assert back.findings()["audit_decision"][1:4].tolist() == ["set", "exclude", ""]
+    with pytest.raises(AuditError, match="printed for another label column"):
+        back.decide(sheet)
+    assert back.decide(back.queue(4).assign(action="accept")).written == 4
 
-    toy.save(table.assign(height=table["age"]).rename(columns={"age": "years"}))
+    toy.save(table.assign(height=table["age"].astype(int) + 20).rename(columns={"age": "years"}))
     renamed = Audit.from_source(Source(label_column="years"), audit.folder)
     assert renamed.findings()["audit_label"][1] == 33
+
+
+def test_a_stray_is_in_no_class_and_no_comparison(audit, toy):
+    toy.save(toy.table().assign(age=lambda table: table["age"].mask(table.index < 5, "1987")))
+    snapshot = audit.snapshot()
+    rows, classes = snapshot.rows, Classes.of(snapshot.scale, snapshot.result.band_edges)
+    assert (given_class(rows, classes) < 0).tolist() == [True] * 5 + [False] * 195
+    compared = compare_groups(rows, snapshot.result.centre, snapshot.scale, snapshot.table["site"])
+    assert compared.table["images"].sum() == 195

@@ -32,8 +32,8 @@ def value_of_knowing(fitted: Fitted, suggested: Floats) -> float:
 
     def errors(posterior: Posterior) -> Floats:
         median = grid.truth.values[quantile_cell(posterior.whole(grid.truth.index(given)).cumsum(1), 0.5)]
-        each = [posterior.expected_error(grid, given, labels) for labels in (given, suggested, median)]
-        return each @ (cells.count * grid.scale.slope(median))
+        each = [posterior.expected_loss(grid, given, labels) for labels in (given, suggested, median)]
+        return each @ cells.count
 
     as_given, as_suggested, at_best = fitted.weights @ list(map(errors, fitted.posteriors))
     return float(max(as_suggested - at_best, 0) / max(as_given, 1e-12))

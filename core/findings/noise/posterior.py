@@ -64,7 +64,14 @@ class Posterior:
 
     def expected_error(self, grid: Grid, given: Floats, label: Floats) -> Floats:
         """The expected distance from `label` to the truth."""
-        distance = np.abs(grid.truth.values.astype(np.float32) - label.astype(np.float32)[:, None])
+        return self._expected_distance(grid.truth.values, given, label)
+
+    def expected_loss(self, grid: Grid, given: Floats, label: Floats) -> Floats:
+        """The same between positions, so that on a long tail the largest values don't decide alone."""
+        return self._expected_distance(grid.truth.positions, *map(grid.scale.position, (given, label)))
+
+    def _expected_distance(self, truths: Floats, given: Floats, label: Floats) -> Floats:
+        distance = np.abs(truths.astype(np.float32) - label.astype(np.float32)[:, None])
         return np.einsum("ct,ct->c", self.rest, distance) + self.exact * np.abs(label - given)
 
     def whole(self, own_cell: Ints) -> Floats:

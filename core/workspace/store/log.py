@@ -57,6 +57,11 @@ class DecisionLog:
         with self._database.reading() as connection:
             return _revision(connection)
 
+    def has_other_columns(self) -> bool:
+        """Whether another label column has ever been audited here."""
+        with self._database.reading() as connection:
+            return bool(about_other_columns(connection))
+
     def append(self, entries: Sequence[Entry], author: Author, bulk: bool, spare: bool = True) -> Receipt:
         """Write the entries as one batch, skipping those whose client id is already in the log.
 
