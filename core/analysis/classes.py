@@ -48,7 +48,7 @@ class Classes:
 
 def given_class(rows: pd.DataFrame, classes: Classes) -> np.ndarray:
     """The class of each row's given label; -1 for a stray, or a row that was not audited."""
-    return classes.index(rows["value"].where(rows["p_wrong"].notna() & ~rows.get("stray", np.False_)))
+    return classes.index(rows["value"].where(rows["p_wrong"].notna() & ~rows["stray"]))
 
 
 def best_label(rows: pd.DataFrame) -> np.ndarray:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection
 from dataclasses import replace
+from difflib import get_close_matches
 from enum import Enum, auto
 
 import numpy as np
@@ -61,7 +62,7 @@ def with_real_names(source: Source, columns: list[str]) -> Source:
         else:
             named = [name for name in columns if name]
             message = f"There is no column {wanted!r}. The columns are {listing(named, 20)}."
-            raise Question(message, option, named)
+            raise Question(message, option, get_close_matches(wanted, named, cutoff=0.8) or named)
     return source
 
 

@@ -41,10 +41,10 @@ class Copies:
 def class_changes(rows: pd.DataFrame, view: ClassView) -> pd.DataFrame:
     """Each class's size before and after the decisions, with what left it, joined it and still waits.
 
-    Rows that were not audited make a last class, so that the totals are the whole file's.
+    Strays and rows that were not audited make a last class, so that the totals are the whole file's.
     """
     rows = rows[rows["position"] >= 0]
-    names = [*view.classes.names, "Not audited"]
+    names = [*view.classes.names, "Off the scale or not audited" if rows["stray"].any() else "Not audited"]
     given = given_class(rows, view.classes)
     before = given % len(names)
     after = np.where(rows["changed"], view.classes.index(rows["label"]), before)

@@ -29,6 +29,7 @@ ROWS = pd.DataFrame(
         "flagged": [False, True, False, True, False, False],
         "problem": [""] * 5 + ["the label is blank"],
         "group": "",
+        "stray": False,
     }
 )
 WORDS = Scale.of_words(HOSTILE)
