@@ -28,7 +28,7 @@ from core.findings.inputs import Evidence
 from core.lab.metrics import error_removed
 
 STRESS_SEED = 2027
-LOTTERIES = 3
+LOTTERIES = 2
 HABITS: tuple[Habit, ...] = ("person", "oracle")
 Figures = dict[str, float]
 

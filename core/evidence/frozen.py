@@ -115,7 +115,9 @@ def probe_evidence(
     repeats = np.ones(len(taught), bool)
     repeats[np.unique(folds.units[taught], return_index=True)[1]] = False
     trial = taught[np.argsort(repeats, kind="stable")[:TRIAL_ROWS]]
-    emphasis, penalty = choose_kernel(features[rows[trial]].astype("f4"), labels.ranks[trial], parts)
+    # Review removes just the labels that contradict the model, after which too flexible a kernel looks best.
+    ranks = labels.ranks if labels.given_ranks is None else labels.given_ranks
+    emphasis, penalty = choose_kernel(features[rows[trial]].astype("f4"), ranks[trial], parts)
     kernel, projection = KernelMap.fit(features[rows[:MOST_LANDMARKS]].astype("f4"), emphasis)
 
     progress(STAGE, 1, 3)

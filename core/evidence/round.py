@@ -121,6 +121,7 @@ def _judge(inputs: RoundInput, seen: RowFeatures, effort: Effort, progress: Prog
         inputs.label_sd[rows] * scale.slope(inputs.values[rows]) / scale.rank_width,
         scale.n_ranks,
         inputs.excluded[rows],
+        scale.to_rank(np.where(np.isnan(inputs.given_values), inputs.values, inputs.given_values)[rows]),
     )
     training = TrainSettings(method=settings.method, seed=settings.seed)
     frozen = frozen_evidence(

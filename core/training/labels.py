@@ -20,6 +20,8 @@ class Labels:
     n_ranks: int
     excluded: NDArray[np.bool_] | None = None
     """Never trained on, but still judged by its fold's model."""
+    given_ranks: NDArray[np.floating] | None = None
+    """The ranks before any review, if some have been reviewed."""
 
     def __post_init__(self) -> None:
         if self.n_ranks < 2:
