@@ -2,7 +2,7 @@
 
     python -m benchmarks.peer LABELS.csv > issues.csv
 
-LABELS.csv has the columns `path` and `label`. Nothing is cached on this path, which is the one timed.
+LABELS.csv has the columns `path` and `label`. Nothing is cached.
 """
 
 import argparse
@@ -20,13 +20,10 @@ from sklearn.linear_model import Ridge
 from sklearn.preprocessing import StandardScaler
 
 from core.features.backbone import DEFAULT_MODEL
-from core.features.cache import file_digest
-from core.features.chunk_store import ChunkStore
 
 PIXELS = 224
 BATCH = 32
 RIDGE_PENALTY = 100.0
-IMAGES_PER_CHUNK = 512
 
 
 def class_tokens(paths: Sequence[Path]) -> np.ndarray:
@@ -40,19 +37,6 @@ def class_tokens(paths: Sequence[Path]) -> np.ndarray:
             images = [transform(Image.open(path).convert("RGB")) for path in paths[start : start + BATCH]]
             tokens.append(model(torch.stack(images)))
     return torch.cat(tokens).numpy()
-
-
-def cached_class_tokens(paths: Sequence[Path], cache_dir: Path) -> np.ndarray:
-    """`class_tokens`, kept by image content. An interrupted call resumes."""
-    shelf = ChunkStore(cache_dir / "peer-class-tokens", np.float32)
-    digests = [file_digest(path) for path in paths]
-    missing = [row for row, digest in enumerate(digests) if digest not in shelf]
-    for start in range(0, len(missing), IMAGES_PER_CHUNK):
-        rows = missing[start : start + IMAGES_PER_CHUNK]
-        shelf.add([digests[row] for row in rows], class_tokens([paths[row] for row in rows]))
-    tokens = np.zeros((len(paths), shelf.width), np.float32)
-    shelf.read(digests, tokens)
-    return tokens
 
 
 def label_issues(tokens: np.ndarray, labels: np.ndarray) -> pd.DataFrame:

@@ -13,8 +13,9 @@ import pandas as pd
 from sklearn.linear_model import RidgeCV
 
 from benchmarks.audit.cases import Case, published_cases
+from benchmarks.audit.cleanlab_variants import pooled_features
 from benchmarks.common import DEFAULT_CACHE, markdown
-from benchmarks.peer import cached_class_tokens
+from benchmarks.recording import record
 from core import Audit, Settings
 from core.features.encode import SHARED_CACHE_VARIABLE
 from core.lab.metrics import mae
@@ -30,7 +31,7 @@ def one_split(case: Case, settings: Settings, cache: Path, workspace: Path) -> d
     audit.run()
     found, truth = audit.predict(case.table.loc[test, ["path"]], case.folder), case.reference[test]
     predicted, low, high = (found[f"audit_{name}"].to_numpy(float) for name in ("predicted", "low", "high"))
-    tokens = cached_class_tokens(case.paths, cache).astype(float)
+    tokens = pooled_features(case, "DINOv2-S", cache).astype(float)
     ridge = RidgeCV(np.logspace(0, 5, 21)).fit(tokens[~test], case.given[~test])
     errors = mae(predicted, truth), mae(ridge.predict(tokens[test]), truth)
     return {
@@ -55,7 +56,9 @@ def main() -> None:
             one_split(case, Settings(options.effort, seed), options.cache, Path(scratch) / str(seed))
             for seed in range(SEEDS)
         ]
-    print(markdown(pd.DataFrame(splits).mean().to_frame(case.name).T.round(2), "Case"))
+    print(table := markdown(pd.DataFrame(splits).mean().to_frame(case.name).T.round(2), "Case"))
+    if options.case == parser.get_default("case") and not options.effort:
+        record("audit/predict", "Predicting new images", "python -m benchmarks.predict DATA", table)
 
 
 if __name__ == "__main__":
