@@ -14,6 +14,14 @@ from tests.browser.forms import click_middle, enter, open_page, pick, press
 from tests.toy import Toy
 
 
+def apply(page):
+    """The button appears while the page below it is still being drawn."""
+    expect(page.get_by_role("button", name="Apply")).to_be_visible()
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+    expect(page.locator("[data-stale=true]")).to_have_count(0)
+    press(page, "Apply")
+
+
 def test_settings_say_what_a_change_does_and_keep_the_decisions(audit, visit):
     audit.decide(Decision(0, "set", "44"))
     page = visit(audit, "settings")
@@ -30,7 +38,7 @@ def test_settings_say_what_a_change_does_and_keep_the_decisions(audit, visit):
     expect(change).to_contain_text("off by at least 2 plus 15%")
     expect(change).to_contain_text("without a new round")
     assert audit.scale.describe_tolerance() == "10"
-    press(page, "Apply")
+    apply(page)
     page.wait_for_url("**/overview?*")
     assert (audit.scale.describe_tolerance(), audit.source.labelled_by) == (
         "2 plus 15% of the value",
@@ -44,7 +52,7 @@ def test_a_renamed_column_is_settled_in_settings(toy, audit, visit):
     page = visit(audit, "overview")
     page.get_by_role("link", name="Settle it in Settings").click()
     press(page, "years")
-    press(page, "Apply")
+    apply(page)
     page.wait_for_url("**/overview?*")
     assert (audit.source.label_column, audit.warnings()) == ("years", [])
 
@@ -59,7 +67,7 @@ def test_a_new_grade_word_is_placed_in_settings(toy, visit):
     expect(page.locator(".st-key-question")).to_contain_text("fossil")
     press(page, "Use this order")
     expect(page.get_by_text("200 images, labelled")).to_be_visible()
-    press(page, "Apply")
+    apply(page)
     page.wait_for_url("**/rounds?*")
     graded.cancel()
     assert (set(graded.scale.words), graded.warnings()) == ({*words, "fossil"}, [])
