@@ -1,12 +1,15 @@
-"""Check the GPU path: its tests, its speed, the tuned model's test error, and the audit at `thorough`.
+"""Check the GPU path: its tests, its speed, the tuned model's test error, and `thorough` beside `standard`.
 
     python -m benchmarks.gpu DATA
+    python -m benchmarks.gpu DATA --parts efforts --images 60 --compared "utkface gross"
 
 DATA is the folder of the audit benchmark. The model is trained on one case's given labels and tested against
-its reference column. The figures go to benchmarks/results/gpu.md.
+its reference column. The figures go to benchmarks/results/gpu.md and efforts.md. Only `efforts` also runs
+without a GPU.
 """
 
 import argparse
+import shlex
 import subprocess
 import sys
 import time
@@ -20,6 +23,7 @@ import pandas as pd
 import torch
 from sklearn.linear_model import RidgeCV
 
+from benchmarks.gpu.efforts import COMPARED, compare_efforts
 from benchmarks.gpu.throughput import speed_rows
 from benchmarks.recording import record
 from core.dataset.scale import Scale
@@ -30,7 +34,7 @@ from core.lab.metrics import mae
 from core.training.finetune.run import FineTuning, default_settings
 from core.training.labels import Labels
 
-PARTS = ("tests", "speed", "compile", "model", "audit")
+PARTS = ("tests", "speed", "compile", "model", "efforts", "audit")
 ROOT = Path(__file__).parents[2]
 
 
@@ -78,15 +82,37 @@ def main() -> None:
     parser.add_argument("--case", default="utkface/gross", help="for the speed and the model")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--weights", type=Path, help="a local DINOv2-S file, for the speed and the model")
+    parser.add_argument("--compared", nargs="+", choices=COMPARED, default=COMPARED, help="for the efforts")
+    parser.add_argument("--images", type=int, help="compare the efforts on only so many images of each case")
     options = parser.parse_args()
-    if not torch.cuda.is_available():
+    card = torch.cuda.get_device_name(pick_device()) if torch.cuda.is_available() else ""
+    if not card and set(options.parts) != {"efforts"}:
         parser.error("PyTorch sees no CUDA GPU on this machine")
+    if card:
+        check_card(card, options)
+    if "efforts" in options.parts:
+        table = compare_efforts(options.data, options.compared, options.images)
+        print(table)
+        given = ["DATA" if Path(word) == options.data else word for word in sys.argv[1:]]
+        record(
+            "efforts",
+            "Thorough beside standard",
+            f"python -m benchmarks.gpu {shlex.join(given)}",
+            table,
+            card,
+        )
+    if "audit" in options.parts:
+        audit = ["benchmarks.audit", str(options.data.resolve()), "--effort", "thorough"]
+        subprocess.run([sys.executable, "-m", *audit], cwd=ROOT, check=True)
 
+
+def check_card(card: str, options: argparse.Namespace) -> None:
+    """The parts that train one backbone outside a round."""
     device, backbone = pick_device(), Backbone(weights=options.weights)
     file = options.data / f"{options.case}.csv"
     table = pd.read_csv(file)
     paths = [file.parent / path for path in table["path"]]
-    print(f"{torch.cuda.get_device_name(device)}, torch {torch.__version__}\n", flush=True)
+    print(f"{card}, torch {torch.__version__}\n", flush=True)
     if "tests" in options.parts:
         # The tests' own fixtures are enough, so this also runs where the app's libraries are missing.
         tests = ["tests/training", "--confcutdir=tests/training", "-q", "-m", "gpu"]
@@ -104,11 +130,7 @@ def main() -> None:
             lines.append(f"| {figure} | {measured} |")
             print(lines[-1], flush=True)
     if {"speed", "model"} <= set(options.parts):
-        command, card = "python -m benchmarks.gpu DATA", torch.cuda.get_device_name(device)
-        record("gpu", "Fine-tuning on a GPU", command, "\n".join(lines), card)
-    if "audit" in options.parts:
-        audit = ["benchmarks.audit", str(options.data.resolve()), "--effort", "thorough"]
-        subprocess.run([sys.executable, "-m", *audit], cwd=ROOT, check=True)
+        record("gpu", "Fine-tuning on a GPU", "python -m benchmarks.gpu DATA", "\n".join(lines), card)
 
 
 if __name__ == "__main__":
