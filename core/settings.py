@@ -23,7 +23,7 @@ DETAILED_LOOK = (Backbone(blocks=(-7,)), Backbone(SIGLIP, pixels=160))
 @dataclass(frozen=True)
 class Settings:
     effort: Effort | None = None
-    """None is `thorough` on a CUDA GPU and `standard` elsewhere."""
+    """None is `standard`, or `thorough` with a preset."""
     seed: int = 0
     method: Method = "both"
     backbone: str | None = None
@@ -43,6 +43,10 @@ class Settings:
             object.__setattr__(self, "weights", str(Path(self.weights).expanduser().resolve()))
 
     @property
+    def chosen_effort(self) -> Effort:
+        return self.effort or ("thorough" if self.preset else "standard")
+
+    @property
     def frozen_effort(self) -> Effort:
         """The effort that uses the same features, without fine-tuning."""
         return "quick" if self.effort == "quick" else "standard"
@@ -58,7 +62,7 @@ class Settings:
         return replace(self.frozen_backbone(), pixels=QUICK_PIXELS)
 
     def frozen_backbone(self) -> Backbone:
-        """The one network to use where only one will do, as when fine-tuning starts from it."""
+        """The one network to use where only one will do."""
         weights = Path(self.weights) if self.weights else None
         pixels = QUICK_PIXELS if self.effort == "quick" else STANDARD_PIXELS
         return Backbone(self.backbone or (PAPER_BACKBONE if self.preset else DEFAULT_MODEL), weights, pixels)

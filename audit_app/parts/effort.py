@@ -17,7 +17,7 @@ from core.settings import Effort
 MEANINGS: dict[Effort, str] = {
     "quick": "A fast look at small images",
     "standard": "Then a closer look",
-    "thorough": "Also fine-tunes the network",
+    "thorough": "Also fine-tunes; may add nothing",
 }
 
 
@@ -42,7 +42,7 @@ def choose_effort(dataset: Dataset, settings: Settings, done: Effort | None = No
         return "  \n".join(lines)
 
     efforts = list(MEANINGS)
-    default = current or done or ("thorough" if on_gpu else "standard")
+    default = settings.chosen_effort
     chosen = st.radio(
         "Effort",
         efforts,

@@ -14,14 +14,15 @@ import numpy as np
 from core.features.backbone import DEFAULT_MODEL, SIGLIP, Backbone, encoding_stage
 from core.settings import Effort, Settings
 from core.support.durations import duration
-from core.training.tuning_settings import TuneSettings
+from core.training.tuning_settings import PAPER_BACKBONE, TuneSettings
 
 __all__ = ["download_megabytes", "duration", "expected_seconds", "has_nvidia_driver"]
 
 FAST_LOOK = "Fast look"
 """The start of the name of each stage before the first findings."""
 SHAPES = {DEFAULT_MODEL: (14, 384), SIGLIP: (16, 768)}
-"""The side of a patch and the width. Any other model is reckoned as the first."""
+"""The side of a patch and the width. Any other model but VGG16 is reckoned as the first."""
+VGG16_OPERATIONS_A_PIXEL = 612_000
 BLOCKS, FOLDS = 12, 5
 DINOV2_MEGABYTES = 88
 VNNI_GAIN, ENCODING_GAIN, TUNING_GAIN = 3.0, 1.2, 1.5
@@ -51,8 +52,8 @@ def expected_stages(
         encoding_stage(backbone): images * (DECODING_SECONDS + operations(backbone) / rate)
         for backbone in (() if cached else settings.backbones())
     }
-    if settings.effort == "thorough":
-        tuning = TuneSettings.for_cpu()
+    if settings.chosen_effort == "thorough":
+        tuning = TuneSettings.paper() if settings.preset else TuneSettings.for_cpu()
         rows = min(images * (FOLDS - 1) / FOLDS, tuning.train.epoch_rows)
         # Each epoch surveys the images, then runs them forward and, through the tuned blocks, backward.
         passes = FOLDS * rows * tuning.train.epochs * (2 + 2 * tuning.tuned_share) + 2 * images
@@ -77,6 +78,8 @@ def has_nvidia_driver() -> bool:
 
 def operations(backbone: Backbone) -> float:
     """The multiplications and additions in a backbone's matrix products, for one image."""
+    if backbone.name == PAPER_BACKBONE:
+        return VGG16_OPERATIONS_A_PIXEL * backbone.pixels**2
     patch, width = SHAPES.get(backbone.name, SHAPES[DEFAULT_MODEL])
     tokens = (backbone.pixels // patch) ** 2 + (backbone.name != SIGLIP)
     return BLOCKS * tokens * (24 * width**2 + 4 * tokens * width)

@@ -1,53 +1,71 @@
 """Evidence from a fine-tuned backbone, which `thorough` adds to that of the frozen one."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import torch
 
 from core.evidence.result import RoundInput
+from core.features.backbone import Backbone
 from core.features.devices import pick_device
-from core.settings import Settings
+from core.settings import CLOSER_LOOK, Settings
 from core.support.arrays import Floats, Ints
 from core.support.progress import Progress
 from core.training.finetune.run import FineTuning, default_settings
-from core.training.finetune.tuned import TunedModel
+from core.training.finetune.tuned import FoldFile, TunedModel
 from core.training.labels import Labels
-from core.training.results import Estimates
 from core.training.tuning_settings import TuneSettings
 
 FOLDER = "tuning"
 """One for all rounds, since each continues from the last one's weights."""
 
 
+def backbone_to_tune(settings: Settings, seen_by: Sequence[Backbone], device: torch.device) -> Backbone:
+    """The one that the labels favour, since a short fine-tuning doesn't make up for a weaker start.
+
+    That is SigLIP, unless the round found the labels in fine detail, or did without it. Only a CUDA card
+    can afford it.
+    """
+    return CLOSER_LOOK if CLOSER_LOOK in seen_by and device.type == "cuda" else settings.frozen_backbone()
+
+
 def tuned_evidence(
-    inputs: RoundInput, rows: Ints, digests: np.ndarray, labels: Labels, folds: Ints, progress: Progress
+    inputs: RoundInput,
+    rows: Ints,
+    digests: np.ndarray,
+    labels: Labels,
+    folds: Ints,
+    progress: Progress,
+    seen_by: Sequence[Backbone] = (),
 ) -> Floats:
-    """The out-of-fold ranks of `rows`."""
+    """The out-of-fold ranks of `rows`, whose frozen features come from the backbones `seen_by`."""
     assert inputs.paths is not None
-    settings = inputs.settings
-    tuning = TuneSettings.paper() if settings.preset else default_settings(pick_device())
-    method = tuning.train.method if settings.preset else settings.method
+    settings, device = inputs.settings, pick_device()
+    if settings.preset:
+        # The paper has one noise width for all labels.
+        tuning, labels = TuneSettings.paper(), replace(labels, sigma=np.full(len(labels), np.nan))
+    else:
+        tuning = default_settings(device)
+        tuning = replace(tuning, train=replace(tuning.train, method=settings.method))
     job = FineTuning(
         inputs.paths[rows].tolist(),
         labels,
         folds,
-        settings.frozen_backbone(),
+        backbone_to_tune(settings, seen_by, device),
         inputs.folder / FOLDER,
-        replace(tuning, train=replace(tuning.train, seed=settings.seed, method=method)),
-        keys=digests.astype(str).tolist(),
-        groups=inputs.groups[rows].tolist(),
+        replace(tuning, train=replace(tuning.train, seed=settings.seed)),
+        digests.astype(str).tolist(),
     )
-    return _ranks(job.run(progress))
+    return job.run(progress).predicted
 
 
 def tuned_predictions(
     workspace: Path, settings: Settings, paths: list[Path | str], progress: Progress
 ) -> Floats:
-    return _ranks(TunedModel(workspace / FOLDER, settings.frozen_backbone()).predict(paths, progress))
-
-
-def _ranks(estimates: Estimates) -> Floats:
-    """A short fine-tuning leaves CASSOR's head well ahead of SOL's, so it weighs more where both trained."""
-    mixed = 0.75 * estimates.cassor_mean + 0.25 * estimates.sol_rank
-    return np.where(np.isnan(mixed), estimates.predicted, mixed)
+    folder, single = workspace / FOLDER, settings.frozen_backbone()
+    # The round may have run on another machine, so the weights say which backbone it chose.
+    tuned = FoldFile.at(folder, 0).notes.get("backbone")
+    backbone = next((each for each in (single, *settings.backbones()) if each.name == tuned), single)
+    return TunedModel(folder, backbone).predict(paths, progress).predicted

@@ -25,13 +25,28 @@ class TuneSettings:
     depth_decay: float = 0.1
     """The first layer's learning rate, as a share of the last block's."""
     backbone_weight_decay: float = 0.05
+    decay_biases: bool = False
     smallest_crop: float = 0.75
-    """A crop keeps between this much and all of each side."""
+    largest_crop: float = 1.0
+    """A crop keeps between the one share and the other of each side."""
+    mirrored_outputs: bool = True
+    """Whether a final prediction averages an image with its mirror image."""
+    headless: bool = False
+    """Whether SOL, when it trains alone, takes the backbone's pooled last stage as its embedding."""
     continued_share: float = 0.25
-    """A fold that continues from its last weights trains for this share of the epochs."""
+    """A fold that continues from its last weights trains for this share of the epochs; with 0, none does."""
     mixed_precision: bool = True
     compile: bool | None = None
     """None compiles the backbone on CUDA when the run is long enough to repay it."""
+
+    @property
+    def decoded_pixels(self) -> int:
+        """The side at which the largest crop needs no stretching."""
+        return round(self.pixels / self.largest_crop)
+
+    @property
+    def is_headless(self) -> bool:
+        return self.headless and self.train.method == "sol"
 
     @classmethod
     def for_cpu(cls) -> "TuneSettings":
@@ -41,11 +56,11 @@ class TuneSettings:
 
     @classmethod
     def paper(cls) -> "TuneSettings":
-        """SOL's published set-up (section 4.1, and table 10 for MORPH II), for `PAPER_BACKBONE`."""
+        """SOL as published (algorithm 1, section 4.1, and table 10 for MORPH II), for `PAPER_BACKBONE`."""
         train = TrainSettings(
             method="sol",
             epochs=100,
-            warmup_share=0.01,
+            warmup_share=0.01,  # Relabelling starts after the first epoch.
             epoch_rows=2**31,
             batch_size=32,
             partners=31,
@@ -55,7 +70,7 @@ class TuneSettings:
             feature_noise=0.0,
             hidden=0,
             embedding_size=512,
-            sol=SolSettings(sigma=1.0, tau=3),
+            sol=SolSettings(sigma=1.0, tau=3, margin=0.25, reach=1, outlier_beta=0.9),
         )
         return cls(
             train,
@@ -63,7 +78,13 @@ class TuneSettings:
             backbone_rate=1e-4,
             depth_decay=1.0,
             backbone_weight_decay=5e-4,
-            smallest_crop=0.875,
+            decay_biases=True,
+            smallest_crop=224 / 256,
+            largest_crop=224 / 256,
+            mirrored_outputs=False,
+            headless=True,
+            continued_share=0.0,
+            mixed_precision=False,
         )
 
     def continued(self) -> "TuneSettings":

@@ -87,11 +87,11 @@ def test_the_batch_shrinks_when_the_card_is_really_full(pictures, make_backbone,
 
 
 def test_a_backbone_that_cannot_be_recorded_trains_all_the_same(pictures, tmp_path, monkeypatch):
-    recorded, pooled = tune(pictures, tmp_path / "recorded").run(), image_encoder.pooled
+    recorded, pooled = tune(pictures, tmp_path / "recorded").run(), image_encoder.pooled_blocks
 
     def reading_back(model, inputs, backbone):
         inputs.sum().item()
         return pooled(model, inputs, backbone)
 
-    monkeypatch.setattr(image_encoder, "pooled", reading_back)
+    monkeypatch.setattr(image_encoder, "pooled_blocks", reading_back)
     assert np.abs(tune(pictures, tmp_path / "plain").run().predicted - recorded.predicted).mean() < 0.02

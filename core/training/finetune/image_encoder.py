@@ -12,7 +12,7 @@ from torch.nn import functional
 
 from core.features.backbone import Backbone
 from core.features.devices import fast_dtype
-from core.features.network import normalised, pooled
+from core.features.network import normalised, pooled_blocks
 from core.training.network import Encoder
 from core.training.tuning_settings import TuneSettings
 
@@ -20,14 +20,14 @@ RATE_LEVELS = 12
 """Layers share this many learning rates, which keeps the optimiser to a few kernels."""
 
 
-def crop_and_flip(images: Tensor, draws: Tensor, smallest_crop: float) -> Tensor:
-    """Each image's own crop, stretched back to full size. Draws of one half give a central, unflipped one.
+def crop_and_flip(images: Tensor, draws: Tensor, settings: TuneSettings) -> Tensor:
+    """Each image's own crop, at the network's size. Draws of one half give a central, unflipped one.
 
-    Shapes: images (images, 3, side, side), draws (images, 4) in [0, 1) -> as images.
+    Shapes: images (images, 3, side, side), draws (images, 4) in [0, 1) -> (images, 3, pixels, pixels).
     """
     size, across, down, flip = draws.unbind(1)
-    size = smallest_crop + (1 - smallest_crop) * size
-    steps = (torch.arange(images.shape[-1], device=images.device) + 0.5) * (2 / images.shape[-1]) - 1
+    size = settings.smallest_crop + (settings.largest_crop - settings.smallest_crop) * size
+    steps = (torch.arange(settings.pixels, device=images.device) + 0.5) * (2 / settings.pixels) - 1
     columns = steps * torch.where(flip < 0.5, -size, size)[:, None] + ((2 * across - 1) * (1 - size))[:, None]
     rows = steps * size[:, None] + ((2 * down - 1) * (1 - size))[:, None]
     grid = torch.stack(torch.broadcast_tensors(columns[:, None, :], rows[:, :, None]), -1)
@@ -68,9 +68,7 @@ class ImageEncoder(Encoder):
         self.register_buffer("pixel_zero", black, persistent=False)
         self.register_buffer("pixel_step", grey - black, persistent=False)
         with torch.no_grad():
-            self.width = pooled(
-                model, torch.zeros(1, 3, settings.pixels, settings.pixels), self.pooling
-            ).shape[1]
+            self.width = self._pooled(torch.zeros(1, 3, settings.pixels, settings.pixels)).shape[1]
         self.register_buffer("centre", torch.zeros(self.width))
         self.register_buffer("spread", torch.ones(()))
         self.learning_features: Callable[[Tensor, Tensor], Tensor] | None = None
@@ -95,19 +93,23 @@ class ImageEncoder(Encoder):
             {
                 "params": parameters,
                 "lr": options.backbone_rate * options.depth_decay ** (1 - level / RATE_LEVELS),
-                "weight_decay": options.backbone_weight_decay * is_matrix,
+                "weight_decay": options.backbone_weight_decay * (is_matrix or options.decay_biases),
             }
             for (level, is_matrix), parameters in members.items()
         ]
 
     def features(self, pixels: Tensor, draws: Tensor) -> Tensor:
-        images = crop_and_flip(pixels * self.pixel_step + self.pixel_zero, draws, self.settings.smallest_crop)
+        images = crop_and_flip(pixels * self.pixel_step + self.pixel_zero, draws, self.settings)
         mixed = self.precision != torch.float32
         with torch.autocast(
             pixels.device.type, self.precision if mixed else None, mixed, cache_enabled=False
         ):
-            features = pooled(self.model, images, self.pooling)
+            features = self._pooled(images)
         return (features.float() - self.centre) / self.spread
+
+    def _pooled(self, images: Tensor) -> Tensor:
+        blocks = pooled_blocks(self.model, images, self.pooling)
+        return blocks[-1] if self.settings.is_headless else torch.cat(blocks, 1)
 
     def forward(self, inputs: Tensor, draws: Tensor | None = None) -> Tensor:
         if draws is not None:

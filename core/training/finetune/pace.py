@@ -43,7 +43,7 @@ def measure_pace(recipe: Recipe, pretrained: nn.Module, device: torch.device, ba
             replace(recipe, settings=settings).build(pretrained, device),
             settings.train.batch_size,
         )
-        pixels = np.zeros((size, 3, settings.pixels, settings.pixels), np.uint8)
+        pixels = np.zeros((size, 3, settings.decoded_pixels, settings.decoded_pixels), np.uint8)
         rows = np.arange(4 * size if device.type == "cuda" else size)[None] % size
         repeats = 1 if device.type == "cpu" else 5
         learning = seconds_per_call(blank_step(network, pixels), device, repeats)
@@ -84,8 +84,7 @@ def seconds_per_call(work: Callable[[], object], device: torch.device, repeats: 
 def fitting_memory(settings: TuneSettings, work: Callable[[TuneSettings], Result]) -> Result:
     """Do the work with these settings, or with the largest batch that the device has room for."""
     refusal = AuditError(
-        "The GPU has too little free memory to fine-tune this backbone. "
-        "Close what else is using it, or do without fine-tuning.",
+        "The GPU has too little free memory to fine-tune this backbone.",
         "effort",
         ["standard"],
     )

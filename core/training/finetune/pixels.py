@@ -30,7 +30,7 @@ def decode_pixels(
         try:
             pixels[row] = to_pixels(load_image(paths[row], side), side).numpy()
         except ImageProblem as problem:
-            raise AuditError(f"{paths[row]} can't be used: {problem.reason}. Run again.") from problem
+            raise AuditError(f"{paths[row]} can't be used: {problem.reason}.", remedy="run") from problem
 
     with ThreadPoolExecutor(torch.get_num_threads()) as pool:
         for start in range(0, len(paths), CHUNK):
@@ -45,8 +45,7 @@ def _room_for(shape: tuple[int, ...], scratch: Path) -> NDArray[np.uint8]:
         return np.empty(shape, np.uint8)
     if shutil.disk_usage(scratch).free < 1.1 * size:
         raise AuditError(
-            f"The decoded images need {size / 1e9:.0f} GB of free disk space in {scratch} while this runs. "
-            "Free some, or do without fine-tuning.",
+            f"The decoded images need {size / 1e9:.0f} GB of free disk space in {scratch} while this runs.",
             "effort",
             ["standard"],
         )

@@ -1,6 +1,7 @@
 """Fine-tune a backbone per fold with the same loop as the heads, resumably and out of fold across rounds."""
 
 import hashlib
+import json
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,14 +9,13 @@ from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import torch
 from numpy.typing import NDArray
 from torch import nn
 
 from core.errors import AuditError
 from core.features.backbone import Backbone
-from core.features.cache import levels_suffix
+from core.features.cache import file_digest, levels_suffix
 from core.features.devices import pick_device
 from core.features.encode import levels_of
 from core.features.network import load_model
@@ -49,18 +49,17 @@ class FoldJob:
     fold: int
     settings: TuneSettings
     continues: bool
-    seen: NDArray[np.int64]
-    """Everything that its weights will have been trained on afterwards, in this round or earlier ones."""
     schedule: Schedule
 
 
 class FineTuning:
     """One round of fine-tuning, whose weights and checkpoints live in `folder`.
 
-    `keys` name the images for good (their content digests; by default their paths), and `groups` name
-    their person or patient, or are empty. A fold continues from its last weights only if those never trained
-    on an image or a group that it now judges. Under torchrun the processes share out the folds, and
-    `folder` must be the same one for all.
+    `folds` must keep groups and copies together. A fold continues from its last weights only while every
+    image file, and the fold that it is in, stays the same. Nothing less is safe: a re-saved image, or a new
+    one of the same person, can't be told from one that the weights never saw. `digests` are the files'
+    content hashes, if known already. Under torchrun the processes share out the folds, and `folder` must be
+    the same one for all.
     """
 
     def __init__(
@@ -71,21 +70,19 @@ class FineTuning:
         backbone: Backbone,
         folder: Path,
         settings: TuneSettings | None = None,
-        keys: Sequence[str] | None = None,
-        groups: Sequence[str] | None = None,
+        digests: Sequence[str] | None = None,
         device: torch.device | None = None,
     ) -> None:
         self.paths, self.labels, self.folds, self.folder = paths, labels, folds, folder
         self.device = device or pick_device()
         self.recipe = Recipe(backbone, settings or default_settings(self.device), labels.n_ranks)
         self.rows, self.masks = judged_rows(folds), training_masks(folds, labels)
-        self.identities = _identities(paths if keys is None else keys, groups)
-        parts = (self.identities, folds, self.masks, labels.ranks, labels.verified, labels.sigma)
-        digest = hashlib.sha256((self.recipe.lineage + self.recipe.settings.to_json()).encode())
-        digest.update(levels_suffix(levels_of(paths)).encode())
-        for part in parts:
-            digest.update(np.ascontiguousarray(part).tobytes())
-        self.fingerprint = digest.hexdigest()
+        digests = digests or [file_digest(Path(path)).hex() for path in paths]
+        images = list(zip(digests, folds.tolist(), strict=True))
+        self.lineage = _hash(self.recipe.identity, sorted(images))
+        """Weights of the same lineage have only ever trained on images that are in other folds today."""
+        taught = [each.tolist() for each in (labels.taught, labels.ranks, labels.verified, labels.sigma)]
+        self.fingerprint = _hash(self.lineage, images, taught, levels_suffix(levels_of(paths)))
         own = (self._job(fold) for fold in own_share(range(len(self.rows)), int))
         self.jobs = [job for job in own if job]
 
@@ -101,7 +98,7 @@ class FineTuning:
         if self.jobs:
             self.folder.mkdir(parents=True, exist_ok=True)
             progress(f"Fine-tuning will take about {duration(self.seconds)}", 0, 1)
-            pixels = decode_pixels(self.paths, self.recipe.settings.pixels, self.folder, progress)
+            pixels = decode_pixels(self.paths, self.recipe.settings.decoded_pixels, self.folder, progress)
             for job in self.jobs:
                 fitting_memory(job.settings, partial(self._tune, job, pixels, progress))
             progress(self._stage, 1000, 1000)
@@ -129,14 +126,10 @@ class FineTuning:
         last, settings = FoldFile.at(self.folder, fold), self.recipe.settings
         if last.notes.get("job") == self.fingerprint:
             return None
-        seen = self.identities[self.masks[fold]].ravel()
-        judged = self.rows[fold][self.folds[self.rows[fold]] >= 0]
-        continues = last.notes.get("lineage") == self.recipe.lineage
-        continues = continues and not np.isin(self.identities[judged], last.seen()).any()
-        if continues:
-            settings, seen = settings.continued(), np.concatenate([seen, last.seen()])
+        continues = last.notes.get("lineage") == self.lineage and settings.continued_share > 0
+        settings = settings.continued() if continues else settings
         schedule = Schedule.plan(int(self.masks[fold].sum()), settings.train)
-        return FoldJob(fold, settings, continues, np.unique(seen), schedule)
+        return FoldJob(fold, settings, continues, schedule)
 
     def _tune(
         self, job: FoldJob, pixels: NDArray[np.uint8], progress: Progress, settings: TuneSettings
@@ -162,12 +155,13 @@ class FineTuning:
         look_both_ways(training.network)
         notes = {
             "job": self.fingerprint,
-            "lineage": self.recipe.lineage,
+            "lineage": self.lineage,
+            "backbone": self.recipe.backbone.name,
             "settings": settings.to_json(),
             "folds": str(len(self.rows)),
             "ranks": str(self.labels.n_ranks),
         }
-        file.write(training.network, job.seen, fold_outputs(training, self.rows[[job.fold]]), notes)
+        file.write(training.network, fold_outputs(training, self.rows[[job.fold]]), notes)
         checkpoint.unlink(missing_ok=True)
 
     def _start(self, job: FoldJob, pixels: NDArray[np.uint8], settings: TuneSettings) -> Training:
@@ -175,7 +169,7 @@ class FineTuning:
         encoder, mask = image_encoder(network), self.masks[job.fold]
         if job.continues:
             FoldFile.at(self.folder, job.fold).load_into(network)
-        else:
+        elif not settings.is_headless:
             rows = np.random.default_rng(0).permutation(np.flatnonzero(mask))[: 2 * settings.train.batch_size]
             encoder.standardise_on(fetch(pixels, rows[None], self.device))
         pays = self.device.type == "cuda" and self.seconds >= COMPILE_FROM_SECONDS
@@ -184,9 +178,5 @@ class FineTuning:
         return Training(network, pixels, self.labels, mask[None])
 
 
-def _identities(keys: Sequence[Path | str], groups: Sequence[str] | None) -> NDArray[np.int64]:
-    """(images, 2): a hash of each image's key, and of its group (of its key again, if it has none)."""
-    images = np.array([f"image {key}" for key in keys], object)
-    owners = images if groups is None else np.array([f"group {group}" for group in groups], object)
-    owners = np.where(owners == "group ", images, owners)
-    return np.stack([pd.util.hash_array(images), pd.util.hash_array(owners)], 1).view(np.int64)
+def _hash(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()

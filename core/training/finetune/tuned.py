@@ -1,27 +1,27 @@
-"""A fine-tuned network per fold: its file, what it has seen, and its predictions for new images.
+"""A fine-tuned network per fold: its file, and its predictions for new images.
 
-`fold-N.safetensors` holds the weights, the identities of every image that they were ever trained on, and
-their out-of-fold outputs, so the three can never disagree.
+`fold-N.safetensors` holds the weights, their out-of-fold outputs and a hash of what they were trained on, so
+the three can never disagree.
 """
 
 import copy
-import json
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from core.errors import AuditError
 from core.features.backbone import Backbone
+from core.features.cache import file_digest
 from core.features.devices import pick_device
 from core.features.network import load_model
 from core.support.progress import Progress, silent
+from core.training.finetune.headless import HeadlessNetwork
 from core.training.finetune.image_encoder import ImageEncoder
 from core.training.finetune.pixels import decode_pixels
 from core.training.judging import FoldOutputs, as_estimates, read_out
@@ -41,15 +41,17 @@ class Recipe:
 
     def build(self, pretrained: nn.Module, device: torch.device) -> Network:
         encoder = ImageEncoder(copy.deepcopy(pretrained), self.backbone, self.settings, device)
-        return Network.build(encoder, encoder.width, self.settings.train, 1, self.n_ranks).to(device)
+        kind, train = Network, self.settings.train
+        if self.settings.is_headless:
+            kind, train = HeadlessNetwork, replace(train, embedding_size=encoder.width)
+        return kind.build(encoder, encoder.width, train, 1, self.n_ranks).to(device)
 
     @property
-    def lineage(self) -> str:
-        """Weights can be continued by a recipe of the same lineage."""
-        train = self.settings.train
-        looks = (self.settings.pixels, self.settings.grid, self.backbone.blocks)
-        shape = (*looks, self.n_ranks, train.hidden, train.embedding_size, train.cassor.dual)
-        return json.dumps([self.backbone.name, str(self.backbone.weights), train.method, train.seed, *shape])
+    def identity(self) -> tuple[object, ...]:
+        """What tells it from other recipes. A weights file counts by its content, wherever it lies."""
+        backbone = self.backbone
+        weights = backbone.weights and file_digest(backbone.weights).hex()
+        return backbone.name, weights, backbone.blocks, self.settings.to_json(), self.n_ranks
 
 
 @dataclass(frozen=True)
@@ -65,25 +67,20 @@ class FoldFile:
         """Empty if there is no such file yet."""
         return read_notes(self.path)
 
-    def seen(self) -> NDArray[np.int64]:
-        return read_tensors(self.path, "seen.")["identities"].numpy()
-
     def outputs(self) -> FoldOutputs:
         return FoldOutputs(**read_tensors(self.path, "verdicts."))
 
     def load_into(self, network: Network) -> None:
         network.load_state_dict(read_tensors(self.path, "network."))
 
-    def write(
-        self, network: Network, seen: NDArray[np.int64], outputs: FoldOutputs, notes: dict[str, str]
-    ) -> None:
+    def write(self, network: Network, outputs: FoldOutputs, notes: dict[str, str]) -> None:
         def compact(name: str, tensor: Tensor) -> Tensor:
             is_backbone_matrix = name.startswith("network.encoder.model.") and tensor.ndim > 1
             return tensor.half() if is_backbone_matrix else tensor
 
         tensors = {name: compact(name, part) for name, part in network.state_dict(prefix="network.").items()}
         tensors |= {f"verdicts.{name}": part for name, part in outputs._asdict().items()}
-        write_tensors(self.path, tensors | {"seen.identities": torch.from_numpy(seen)}, notes)
+        write_tensors(self.path, tensors, notes)
 
 
 @dataclass(frozen=True)
@@ -99,16 +96,18 @@ class TunedModel:
         if not notes:
             raise AuditError(f"{self.folder} holds no fine-tuned weights.", "effort", ["thorough"])
         settings, n_folds = TuneSettings.from_json(notes["settings"]), int(notes["folds"])
+        files = [FoldFile.at(self.folder, fold) for fold in range(n_folds)]
+        if notes.get("backbone", self.backbone.name) != self.backbone.name or any(
+            file.notes.get("lineage") != notes["lineage"] for file in files
+        ):
+            raise AuditError("Fine-tuning was interrupted, so its networks are incomplete.", remedy="run")
         recipe = Recipe(self.backbone, settings, int(notes["ranks"]))
         network = recipe.build(load_model(self.backbone), pick_device())
         look_both_ways(network)
-        pixels = decode_pixels(paths, settings.pixels, Path(tempfile.gettempdir()), progress)
+        pixels = decode_pixels(paths, settings.decoded_pixels, Path(tempfile.gettempdir()), progress)
         tables = []
-        for fold in range(n_folds):
+        for fold, file in enumerate(files):
             progress("Predicting", fold, n_folds)
-            file = FoldFile.at(self.folder, fold)
-            if file.notes.get("lineage") != notes["lineage"]:
-                raise AuditError("Fine-tuning was interrupted. Run the round again before predicting.")
             file.load_into(network)
             tables.append(
                 read_out(network, pixels, np.arange(len(paths))[None], settings.train.batch_size)[0]
@@ -123,5 +122,6 @@ def image_encoder(network: Network) -> ImageEncoder:
 
 
 def look_both_ways(network: Network) -> None:
-    """For final outputs and predictions, an image's features are averaged with its mirror image's."""
-    image_encoder(network).both_ways = True
+    """For final outputs and predictions, an image's features are averaged with its mirror's, if asked."""
+    encoder = image_encoder(network)
+    encoder.both_ways = encoder.settings.mirrored_outputs
