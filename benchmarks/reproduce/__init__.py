@@ -1,1 +1,1 @@
-"""Both papers' experiments, on other image sets."""
+"""Both papers' experiments at a small scale, on a network that is trained end to end."""

@@ -1,49 +1,30 @@
-"""Run the protocols of the SOL and CASSOR papers, with their baselines and ablations.
+"""Test the claims of the SOL and CASSOR papers on a ResNet-18 that is trained end to end.
 
-    python -m benchmarks.reproduce DATA
+    python -m benchmarks.reproduce DATA/omi_age
 
-Each folder of DATA with a `clean.csv` (path, label and perhaps group) is one image set. Training and
-validation labels are damaged and test labels are clean. The feature noise and the epoch are chosen on the
-damaged validation labels, alike for every method. A whole run writes benchmarks/results/reproduction.md.
+The folder holds a `clean.csv` with the columns path and label (an age), one image for each person.
+Finished runs are kept under --cache, so the command resumes, and several copies of it share the work.
 """
 
 import argparse
-import multiprocessing
-import os
-from collections.abc import Iterable, Iterator
-from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
+from dataclasses import asdict, astuple
+from itertools import product
 from pathlib import Path
 
-import pandas as pd
-from tqdm import tqdm
+import torch
+from filelock import Timeout
 
-from benchmarks.common import DEFAULT_CACHE, markdown
-from benchmarks.recording import record
-from benchmarks.reproduce.data import DAMAGES, ImageSet
-from benchmarks.reproduce.runs import Trial, fine_tuned, on_features
-from core.features.backbone import DEFAULT_MODEL, Backbone
-from core.features.devices import pick_device
-from core.training.finetune.run import default_settings
-from core.training.tuning_settings import PAPER_BACKBONE, TuneSettings
+from benchmarks.common import DEFAULT_CACHE
+from benchmarks.recording import FOLDER, record
+from benchmarks.reproduce.data import Faces, Protocol, Trial
+from benchmarks.reproduce.methods import METHODS
+from benchmarks.reproduce.network import resnet18
+from benchmarks.reproduce.report import draw, tables
+from benchmarks.reproduce.results import Results
+from benchmarks.reproduce.runs import Store
 
-
-def tables(results: pd.DataFrame) -> Iterator[str]:
-    """Markdown: for each set and protocol, the mean over seeds of each method at each noise level."""
-    for (name, protocol), part in results.groupby(["set", "protocol"], sort=False):
-        second, digits = ("CS", 0) if protocol == "sol" else ("RMSE", 3)
-        by_cell = part.groupby(["method", "noise"], sort=False)
-        means = by_cell[["MAE", second]].mean()
-        cells = means["MAE"].map("{:.3f}".format) + " / " + means[second].map(f"{{:.{digits}f}}".format)
-        table = cells.unstack(sort=False)
-        if "label MAE after" in part and protocol == "sol":
-            before, after = (
-                by_cell[f"label MAE {when}"].mean().loc["SOL"].map("{:.3f}".format)
-                for when in ("before", "after")
-            )
-            table.loc["Label MAE, before → after SOL"] = before + " → " + after
-        yield f"\n## {name}, {str(protocol).upper()}'s protocol: MAE / {second}\n"
-        yield f"MAE varies by {by_cell['MAE'].std().median():.3f} between seeds (median deviation).\n"
-        yield markdown(table, "Method")
+SIZES = {"seeds": 3, **asdict(Protocol())}
 
 
 def main() -> None:
@@ -51,52 +32,56 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("data", type=Path)
-    parser.add_argument("--sets", nargs="+", default=[], help="folders of DATA (default: all)")
-    parser.add_argument(
-        "--noise",
-        nargs="+",
-        default=[],
-        help=f"any of {[damage.name for damage in DAMAGES]}".replace("%", "%%"),
-    )
-    parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--jobs", type=int, default=os.cpu_count())
-    parser.add_argument("--fine-tune", choices=["default", "paper"], help="train the backbone too")
-    parser.add_argument("--methods", nargs="+", default=[], help="with --fine-tune: only these rows")
-    parser.add_argument("--weights", type=Path, help="a local weights file for the backbone")
+    for name, default in SIZES.items():
+        parser.add_argument(f"--{name.replace('_', '-')}", type=type(default), default=default)
     parser.add_argument("--cache", type=Path, default=DEFAULT_CACHE)
-    parser.add_argument("--csv", type=Path, help="write every run's figures here, as they come")
+    parser.add_argument("--record", action="store_true", help="write benchmarks/results/reproduction.*")
     options = parser.parse_args()
+    protocol = Protocol(**{name: getattr(options, name) for name in asdict(Protocol())})
+    if not (options.data / "clean.csv").is_file():
+        parser.error(f"{options.data} has no clean.csv")
+    faces = Faces.read(options.data)
+    if options.seeds < 2 or len(faces.ages) < protocol.train + protocol.validation + 2:
+        parser.error("an interval needs at least two seeds, and two images left over for testing")
+    trials = {
+        experiment: [Trial.draw(faces, experiment, protocol, seed) for seed in range(options.seeds)]
+        for experiment in METHODS
+    }
+    name = "-".join(map(str, [options.data.resolve().name, *astuple(protocol)]))
+    store = Store(options.cache / "reproduce" / name)
 
-    paper = options.fine_tune == "paper"
-    backbone = Backbone(PAPER_BACKBONE if paper else DEFAULT_MODEL, options.weights)
-    folders = [file.parent for file in sorted(options.data.glob("*/clean.csv"))]
-    sets = [
-        ImageSet.read(at, options.cache, backbone) for at in folders if at.name in (options.sets or [at.name])
-    ]
-    damages = [damage for damage in DAMAGES if damage.name in (options.noise or [damage.name])]
-    seeds = range(options.seeds)
-    trials = [Trial(images, damage, seed) for seed in seeds for images in sets for damage in damages]
-    if not trials:
-        parser.error(
-            f"nothing to run: {options.data} needs a folder with a clean.csv; check --sets and --noise"
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    backbone = resnet18()
+    # First the runs that no other copy has taken, seed by seed; then wait for the rest.
+    for seed, experiment in product(range(options.seeds), METHODS):
+        for method in METHODS[experiment]:
+            with suppress(Timeout):
+                store.run(experiment, method, trials[experiment][seed], backbone, wait=False)
+    experiments = {
+        experiment: Results(
+            drawn,
+            {
+                method: [store.run(experiment, method, trial, backbone) for trial in drawn]
+                for method in METHODS[experiment]
+            },
         )
-    rows: list[dict[str, object]] = []
-    with ProcessPoolExecutor(options.jobs, multiprocessing.get_context("spawn")) as pool:
-        if options.fine_tune:
-            tuning = TuneSettings.paper() if paper else default_settings(pick_device())
-            parts: Iterable[Iterable[dict[str, object]]] = (
-                fine_tuned(trial, backbone, tuning, options.methods) for trial in trials
-            )
-        else:
-            parts = pool.map(on_features, trials)
-        for part in tqdm(parts, total=len(trials)):
-            rows += part
-            if options.csv:
-                pd.DataFrame(rows).to_csv(options.csv, index=False)
-    body = "\n".join([f"Means of {options.seeds} seeds.", *tables(pd.DataFrame(rows))])
+        for experiment, drawn in trials.items()
+    }
+
+    body = "\n\n".join(tables(experiments))
     print(body)
-    if not (options.sets or options.noise or options.fine_tune):
-        record("reproduction", "SOL's and CASSOR's protocols", "python -m benchmarks.reproduce DATA", body)
+    if options.record:
+        changed = [
+            f" --{name.replace('_', '-')} {getattr(options, name)}"
+            for name, default in SIZES.items()
+            if getattr(options, name) != default
+        ]
+        command = (
+            f"python -m benchmarks.reproduce DATA/{options.data.resolve().name}{''.join(changed)} --record"
+        )
+        record("reproduction", "SOL's and CASSOR's claims", command, body)
+        draw(experiments, FOLDER / "reproduction.png")
 
 
 if __name__ == "__main__":

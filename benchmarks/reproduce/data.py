@@ -1,96 +1,91 @@
-"""The reproduction's image sets, their splits, and the two papers' ways of damaging labels."""
+"""The images, their split, and the two papers' ways of damaging labels."""
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
 import torch
-from numpy.typing import NDArray
+from PIL import Image, ImageOps
+from torch import Tensor
 
-from core.dataset.images.copies import find_copies
-from core.dataset.scale import Scale
-from core.evidence.folds import linked_units
-from core.features.backbone import Backbone
-from core.features.encode import encode_images
 from core.lab import noise
 
-COMPONENTS = 256
-MOST_CLASSES = 6
-"""CASSOR was tested on four to six classes, so for its protocol a longer scale is cut into six."""
+Experiment = Literal["gaussian", "flips"]
+"""SOL's protocol on ages in years, and CASSOR's on age classes."""
 
-TRAIN, VALIDATION, TEST = range(3)
-
-
-@dataclass(frozen=True)
-class ImageSet:
-    name: str
-    paths: list[Path]
-    values: NDArray[np.float64]
-    units: NDArray[np.integer]
-    """The same number for images of one group, and for copies."""
-    features: NDArray[np.float32]
-
-    @classmethod
-    def read(cls, folder: Path, cache: Path, backbone: Backbone) -> "ImageSet":
-        """From `clean.csv`, with the columns path, label and perhaps group."""
-        table = pd.read_csv(folder / "clean.csv", dtype={"group": str}).sort_values("path")
-        paths = [folder / path for path in table["path"]]
-        encoded = encode_images(paths, backbone, cache)
-        groups = table["group"] if "group" in table else pd.Series("", table.index)
-        units = linked_units(groups.to_numpy(object), find_copies(encoded.fingerprints))
-        return cls(
-            folder.name, paths, table["label"].to_numpy(float), units, _leading_components(encoded.features)
-        )
-
-    def split(self, seed: int) -> NDArray[np.integer]:
-        """TRAIN, VALIDATION or TEST for each image: 70, 10 and 20% of the groups."""
-        names, unit = np.unique(self.units, return_inverse=True)
-        return np.searchsorted([0.7, 0.8], np.random.default_rng(seed).permutation(len(names)) / len(names))[
-            unit
-        ]
-
-
-def _leading_components(features: NDArray[np.floating]) -> NDArray[np.float32]:
-    """Principal components of the standardised features. No label has a part in this."""
-    values = torch.tensor(features, dtype=torch.float32)
-    values = (values - values.mean(0)) / values.std(0).clamp(min=1e-6)
-    torch.manual_seed(0)
-    directions, strengths, _ = torch.svd_lowrank(values, min(COMPONENTS + 64, *values.shape))
-    components = (directions * strengths)[:, :COMPONENTS]
-    return (components / components.square().mean().sqrt()).numpy()
+KAPPA = 0.5
+RHO = 0.4
+CLASSES = 6
+SIDE = 64
 
 
 @dataclass(frozen=True)
-class Damage:
-    protocol: str
-    """`sol` adds Gaussian noise of `level` = κ; `cassor` flips a share `level` = ρ."""
-    level: float
-    share: float = 1.0
-    """The part of the labels that Gaussian noise touches."""
+class Protocol:
+    """What every method shares. Images that neither train nor validate are the test set."""
+
+    train: int = 448
+    validation: int = 100
+    epochs: int = 10
+    batch_size: int = 32
+    learning_rate: float = 1e-3
 
     @property
-    def name(self) -> str:
-        symbol = "κ" if self.protocol == "sol" else "ρ"
-        return f"{symbol} {self.level}" + (f" on {self.share:.0%}" if self.share < 1 else "")
+    def checkpoints(self) -> list[int]:
+        """The epochs after which a network is scored."""
+        return sorted({max(1, self.epochs * tenths // 10) for tenths in (1, 2, 4, 7, 10)})
 
-    def apply(
-        self, values: NDArray[np.float64], seed: int
-    ) -> tuple[NDArray[np.float64], NDArray[np.float64], Scale]:
-        """The true values, the damaged ones, and their scale."""
+
+@dataclass(frozen=True)
+class Faces:
+    pixels: Tensor
+    """uint8, (images, height, width, 3)."""
+    ages: noise.Values
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        """From `clean.csv`, with the columns path and label."""
+        table = pd.read_csv(folder / "clean.csv").sort_values("path")
+        images = [
+            ImageOps.fit(Image.open(folder / path).convert("RGB"), (SIDE, SIDE), bleed=0.1)
+            for path in table["path"]
+        ]
+        return cls(torch.from_numpy(np.stack(images)), table["label"].to_numpy(float))
+
+
+@dataclass(frozen=True)
+class Part:
+    pixels: Tensor
+    given: Tensor
+    truth: Tensor
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One seed's split and noise. Labels are ranks that count from 0."""
+
+    protocol: Protocol
+    seed: int
+    n_ranks: int
+    train: Part
+    validation: Part
+    test: Part
+
+    @classmethod
+    def draw(cls, faces: Faces, experiment: Experiment, protocol: Protocol, seed: int) -> Self:
+        """The test images are the same for every seed, so that their part in a result can be measured."""
         random = np.random.default_rng([seed, 1])
-        if self.protocol == "sol":
-            damaged = noise.gaussian(values, self.level, random)
-            given = np.where(random.random(len(values)) < self.share, damaged, values)
+        if experiment == "gaussian":
+            truth = faces.ages.round() - faces.ages.round().min()
+            given = noise.gaussian(truth, KAPPA, random, levels=np.arange(truth.max() + 1))
         else:
-            if len(np.unique(values)) > MOST_CLASSES:
-                values = pd.qcut(values, MOST_CLASSES, labels=False, duplicates="drop").astype(float)
-            given = noise.flips(values, self.level, random)
-        return values, given, Scale.of_values(values)
-
-
-DAMAGES = [
-    *(Damage("sol", kappa) for kappa in (0.2, 0.3, 0.4, 0.5)),
-    Damage("sol", 0.5, share=0.1),
-    *(Damage("cassor", rho) for rho in (0.2, 0.4)),
-]
+            truth = pd.qcut(faces.ages, CLASSES, labels=False).astype(float)
+            given = noise.flips(truth, RHO, random)
+        shuffled = np.random.default_rng(0).permutation(len(truth))
+        labelled, test = np.split(shuffled, [protocol.train + protocol.validation])
+        parts = (
+            Part(faces.pixels[rows], torch.tensor(given[rows]).float(), torch.tensor(truth[rows]).float())
+            for rows in (*np.split(random.permutation(labelled), [protocol.train]), test)
+        )
+        return cls(protocol, seed, int(truth.max()) + 1, *parts)

@@ -1,164 +1,167 @@
-"""The methods that the reproduction compares. Each runs in the product's own loop, on the same heads.
+"""The papers' algorithms and the baselines, each as a loop that yields after every epoch.
 
-A baseline is an `Objective` for a single fold. All of them predict the mean of their rank distribution.
+A method sees the training images and their damaged labels, and nothing else.
 """
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal, NamedTuple
 
 import torch
-from dlordinal.losses import SORDLoss
 from torch import Tensor, nn
 from torch.nn import functional
 
-from core.methods.batches import weighted_mean
-from core.methods.cassor import select_small_loss
-from core.training.objectives import Batch, Objective
-from core.training.settings import CassorSettings, SolSettings, TrainSettings
+from benchmarks.reproduce.data import Experiment, Protocol
+from benchmarks.reproduce.network import Network, descend
+from core.methods import cassor, sol
 
-
-class CrossEntropy(Objective):
-    def __init__(self, settings: TrainSettings, n_folds: int, n_ranks: int) -> None:
-        super().__init__(settings, n_folds, n_ranks)
-        self.width = max(self.width, n_ranks)
-
-    def logits(self, outputs: Tensor) -> Tensor:
-        # Outputs are tuned for targets in [-1, 1], and logits need several times that range.
-        return 4 * outputs[..., : self.n_ranks]
-
-    def losses(self, log_probabilities: Tensor, batch: Batch) -> Tensor:
-        return -log_probabilities.take_along_dim(batch.ranks.round().long()[:, None, :, None], -1)[..., 0]
-
-    def loss(self, outputs: Tensor, batch: Batch) -> Tensor:
-        return weighted_mean(self.losses(self.logits(outputs).log_softmax(-1), batch), batch.selected, 1)
-
-    def estimate(self, outputs: Tensor) -> dict[str, Tensor]:
-        return {"predicted": self.logits(outputs).softmax(-1).mean(1) @ torch.arange(float(self.n_ranks))}
-
-
-class Sord(CrossEntropy):
-    """Soft labels that fall off with the distance between ranks (Diaz and Marathe, 2019), from dlordinal."""
-
-    def loss(self, outputs: Tensor, batch: Batch) -> Tensor:
-        targets = batch.ranks[0].round().long()
-        return SORDLoss(1.0, self.n_ranks, targets)(self.logits(outputs)[0, 0], targets)
-
-
-class ForwardCorrection(CrossEntropy):
-    """Cross-entropy through a noise matrix, read off anchor images after the warm-up (Patrini, 2017)."""
-
-    transitions: Tensor | None = None
-
-    def survey(self, outputs: Tensor, batch: Batch, warmed_up: bool) -> Batch:
-        if warmed_up and self.transitions is None:
-            probabilities = self.logits(outputs)[0, 0].softmax(-1)
-            anchors = probabilities.kthvalue(int(0.97 * len(probabilities)), 0).indices
-            self.transitions = probabilities[anchors]
-        return batch
-
-    def loss(self, outputs: Tensor, batch: Batch) -> Tensor:
-        if self.transitions is None:
-            return super().loss(outputs, batch)
-        noisy = self.logits(outputs).softmax(-1) @ self.transitions
-        return self.losses((noisy + 1e-9).log(), batch).mean()
-
-
-class CoTeaching(CrossEntropy):
-    """Two networks, each trained on the other's small-loss part of every batch (Han et al., 2018)."""
-
-    networks = 2
-    KEPT = 0.7
-    kept = 1.0
-
-    def survey(self, outputs: Tensor, batch: Batch, warmed_up: bool) -> Batch:
-        self.kept = self.KEPT if warmed_up else 1.0
-        return batch
-
-    def loss(self, outputs: Tensor, batch: Batch) -> Tensor:
-        losses = self.losses(self.logits(outputs).log_softmax(-1), batch)
-        one_class = torch.zeros_like(losses, dtype=torch.long)
-        chosen = select_small_loss(losses.detach(), one_class, torch.full((1, 2, 1), self.kept))
-        return weighted_mean(losses, chosen.flip(1).float(), 1)
-
-
-class Coral(Objective):
-    """One score and a threshold per pair of neighbouring ranks (Cao, Mirjalili and Raschka, 2020)."""
-
-    def __init__(self, settings: TrainSettings, n_folds: int, n_ranks: int) -> None:
-        super().__init__(settings, n_folds, n_ranks)
-        self.shifts = nn.Parameter(torch.zeros(n_ranks - 1))
-
-    def logits(self, outputs: Tensor) -> Tensor:
-        thresholds = torch.linspace(-1, 1, self.n_ranks + 1)[1:-1] + self.shifts
-        return 6 * (outputs[:, 0, :, :1] - thresholds)
-
-    def loss(self, outputs: Tensor, batch: Batch) -> Tensor:
-        above = batch.ranks.round()[..., None] > torch.arange(self.n_ranks - 1)
-        return functional.binary_cross_entropy_with_logits(self.logits(outputs), above.float())
-
-    def estimate(self, outputs: Tensor) -> dict[str, Tensor]:
-        return {"predicted": self.logits(outputs).sigmoid().sum(-1)}
-
-
-class CMixup(Objective):
-    """Regression on blends of two images, drawn more often the closer their labels are (Yao et al., 2022)."""
-
-    def __init__(self, settings: TrainSettings, n_folds: int, n_ranks: int) -> None:
-        super().__init__(settings, n_folds, n_ranks)
-        self.random = torch.Generator().manual_seed(settings.seed)
-
-    def mix(self, features: Tensor, batch: Batch) -> tuple[Tensor, Batch]:
-        ranks = batch.ranks[0]
-        closeness = (-(((ranks[:, None] - ranks) / (0.1 * self.n_ranks)) ** 2) / 2).exp()
-        partners = closeness.multinomial(1, generator=self.random)[:, 0]
-        share = torch.rand(3, len(ranks), generator=self.random).median(0).values  # Beta(2, 2).
-        blended = torch.lerp(features, features[:, partners], share[:, None])
-        return blended, batch._replace(ranks=torch.lerp(ranks, ranks[partners], share)[None])
+SIGMA, TAU, MARGIN, OUTLIER_BETA = 1.0, 3.0, 0.25, 0.85
+"""SOL's settings for apparent age (its table 10)."""
+SHARE, CLASS_STRENGTH, RANKING_WEIGHT, WARM_UP = 0.5, 0.2, 0.03, 0.2
+"""CASSOR gives only the first. The warm-up is the part of the epochs that trains on every label."""
 
 
 @dataclass(frozen=True)
-class Contender:
-    name: str
-    settings: TrainSettings
-    objective: type[Objective] | None = None
+class Task:
+    backbone: nn.Module
+    pixels: Tensor
+    ranks: Tensor
+    n_ranks: int
+    protocol: Protocol
+    seed: int
+
+    def network(self, which: int = 0) -> Network:
+        """Network 0 is the same for every method. Network 1 has its own last layer and batches."""
+        return Network(self.backbone, self.pixels, self.protocol, 2 * self.seed + which)
 
 
-def _sol(name: str, options: SolSettings) -> Contender:
-    return Contender(name, TrainSettings(method="sol", sol=options))
+class Epoch(NamedTuple):
+    predict: Callable[[Tensor], Tensor]
+    """From images to whole ranks. It holds until the next epoch starts."""
+    labels: Tensor
+    """The training labels as the method now has them."""
+    selected: Tensor | None = None
+    """(networks, images): which labels each network took for clean in this epoch."""
 
 
-def _cassor(name: str, options: CassorSettings) -> Contender:
-    return Contender(name, TrainSettings(method="cassor", cassor=options))
+def regression(task: Task) -> Iterator[Epoch]:
+    network, middle = task.network(), (task.n_ranks - 1) / 2
+
+    def predict(pixels: Tensor) -> Tensor:
+        return ((network.outputs(pixels)[:, 0].clamp(-1, 1) + 1) * middle).round()
+
+    for epoch in range(task.protocol.epochs):
+        for rows, outputs in network.epoch(epoch):
+            descend(functional.mse_loss(outputs[:, 0], task.ranks[rows] / middle - 1), network)
+        yield Epoch(predict, task.ranks)
 
 
-PLAIN = TrainSettings(method="plain")
-UNREFINED = SolSettings(refine=False)
-ALONE = CassorSettings(dual=False)
+def cross_entropy(task: Task) -> Iterator[Epoch]:
+    network = task.network()
 
-BASELINES = [
-    Contender("Plain regression", PLAIN),
-    Contender("Cross-entropy", PLAIN, CrossEntropy),
-    Contender("CORAL", PLAIN, Coral),
-    Contender("SORD", PLAIN, Sord),
-    _cassor("UNIORD", replace(ALONE, share=1.0, class_aware=False)),
-    Contender("Forward correction", PLAIN, ForwardCorrection),
-    Contender("Co-teaching", PLAIN, CoTeaching),
-    Contender("C-Mixup", PLAIN, CMixup),
-    _sol("SOL, noise model off", replace(UNREFINED, sigma=0.0)),
-]
-SOL_ABLATIONS = [
-    _sol("SOL I: discriminative loss", replace(UNREFINED, order=False)),
-    _sol("SOL II: order loss", replace(UNREFINED, discriminative=False)),
-    _sol("SOL III: both, no refinement", UNREFINED),
-]
-CASSOR_ABLATIONS = [
-    _cassor("CASSOR A: one threshold", replace(ALONE, class_aware=False)),
-    _cassor("CASSOR B: per class", ALONE),
-    _cassor("CASSOR C: two networks", CassorSettings(ranking_weight=0.0)),
-    _cassor("CASSOR, diagonal score", CassorSettings(score="diagonal")),
-    _cassor("CASSOR, keeping 85%", CassorSettings(share=0.85)),
-]
-PUBLISHED = [
-    _sol("SOL", SolSettings()),
-    _cassor("CASSOR (D)", CassorSettings()),
-    Contender("Both (default)", TrainSettings()),
-]
+    def predict(pixels: Tensor) -> Tensor:
+        return network.outputs(pixels)[:, : task.n_ranks].argmax(-1).float()
+
+    for epoch in range(task.protocol.epochs):
+        for rows, outputs in network.epoch(epoch):
+            descend(functional.cross_entropy(outputs[:, : task.n_ranks], task.ranks[rows].long()), network)
+        yield Epoch(predict, task.ranks)
+
+
+def stochastic_order_learning(
+    task: Task, discriminative: bool = True, order: bool = True, refine: bool = True
+) -> Iterator[Epoch]:
+    """SOL's algorithm 1."""
+    network, ranks = task.network(), task.ranks
+
+    def embed(pixels: Tensor) -> Tensor:
+        return functional.normalize(network.outputs(pixels))
+
+    def centroids_of(embeddings: Tensor) -> Tensor:
+        return sol.rank_centroids(embeddings, sol.true_rank_probabilities(ranks, SIGMA, task.n_ranks))
+
+    def nearest(embeddings: Tensor) -> Tensor:
+        return sol.estimate_ranks(sol.stochastic_dissimilarity(embeddings, centroids, SIGMA))
+
+    centroids = centroids_of(embed(task.pixels))
+    for epoch in range(task.protocol.epochs):
+        for rows, outputs in network.epoch(epoch):
+            mean = partial(
+                sol.sol_loss, functional.normalize(outputs), centroids, ranks[rows], SIGMA, TAU, MARGIN
+            )
+            # Eq. 7 sums over images and over pairs, where `sol_loss` averages.
+            images, pairs = len(rows), len(rows) * (len(rows) - 1)
+            loss = images * mean(discriminative=discriminative, order=False)
+            descend(loss + pairs * mean(discriminative=False, order=order), network)
+        embeddings = embed(task.pixels)
+        centroids = centroids_of(embeddings)
+        if refine:
+            estimates = nearest(embeddings)
+            outliers = sol.detect_outliers(ranks, estimates, task.n_ranks, OUTLIER_BETA)
+            ranks = sol.relabel(ranks, estimates, outliers, task.n_ranks)
+        yield Epoch(lambda pixels: nearest(embed(pixels)), ranks)
+
+
+def sample_selection(
+    task: Task, select: Literal["all", "overall", "by class"], dual: bool = False, ranking: bool = False
+) -> Iterator[Epoch]:
+    """CASSOR's section 2. Each of two networks trains on what the other selects, as in co-teaching.
+
+    The first one alone predicts, so that two networks don't gain merely by being an ensemble.
+    """
+    networks = [task.network(which) for which in range(1 + dual)]
+    head = partial(cassor.unimodal_probabilities, n_ranks=task.n_ranks)
+
+    def predict(pixels: Tensor) -> Tensor:
+        return head(networks[0].outputs(pixels)).argmax(-1).float()
+
+    def likely_clean(network: Network) -> Tensor:
+        probabilities, classes = head(network.outputs(task.pixels)), task.ranks.long()
+        losses = cassor.transport_loss(probabilities, task.ranks)
+        if select == "overall":
+            return cassor.select_small_loss(losses, torch.zeros_like(classes), torch.tensor([SHARE]))
+        present = cassor.class_sizes(classes, task.n_ranks) > 0
+        scores = cassor.insufficiency_scores(cassor.class_divergences(probabilities, classes), present)
+        ratios = cassor.selection_ratios(scores, present, CLASS_STRENGTH, SHARE)
+        return cassor.select_small_loss(losses, classes, ratios)
+
+    selected = torch.ones(len(networks), len(task.ranks), dtype=torch.bool)
+    for epoch in range(task.protocol.epochs):
+        if select != "all" and epoch >= round(WARM_UP * task.protocol.epochs):
+            selected = torch.stack([likely_clean(network) for network in networks])
+        steps = max(1, round(int(selected.sum(1).min()) / task.protocol.batch_size))
+        passes = [
+            each.epoch(epoch, kept, steps) for each, kept in zip(networks, selected.flip(0), strict=True)
+        ]
+        for batches in zip(*passes, strict=True):
+            views = [(head(outputs), task.ranks[rows]) for rows, outputs in batches]
+            loss = torch.stack([cassor.transport_loss(*view).mean() for view in views]).sum()
+            if ranking:
+                (first, first_ranks), (second, second_ranks) = views
+                divergences = cassor.jensen_shannon(first[:, None], second).flatten()
+                distances = (first_ranks[:, None] - second_ranks).abs().flatten()
+                loss = loss + RANKING_WEIGHT * cassor.label_ranking_loss(divergences, distances, task.n_ranks)
+            descend(loss, *networks)
+        yield Epoch(predict, task.ranks, selected)
+
+
+METHODS: dict[Experiment, dict[str, Callable[[Task], Iterator[Epoch]]]] = {
+    "gaussian": {
+        "Regression": regression,
+        "Cross-entropy": cross_entropy,
+        "SOL I": partial(stochastic_order_learning, order=False, refine=False),
+        "SOL II": partial(stochastic_order_learning, discriminative=False, refine=False),
+        "SOL III": partial(stochastic_order_learning, refine=False),
+        "SOL": stochastic_order_learning,
+    },
+    "flips": {
+        "Regression": regression,
+        "Cross-entropy": cross_entropy,
+        "UNIORD": partial(sample_selection, select="all"),
+        "CASSOR A": partial(sample_selection, select="overall"),
+        "CASSOR B": partial(sample_selection, select="by class"),
+        "CASSOR C": partial(sample_selection, select="by class", dual=True),
+        "CASSOR": partial(sample_selection, select="by class", dual=True, ranking=True),
+    },
+}
