@@ -36,10 +36,12 @@ def of_this_audit() -> dict[str, str]:
 
 def show(state: Mapping[str, str]) -> None:
     """Put the page's state in the address. Each change is one step for Back."""
-    st.session_state["page_state"] = dict(state)
     wanted = of_this_audit() | dict(state)
-    if st.query_params.to_dict() != wanted:
+    # A click that undoes the one before may come with the right address, which the tab has since left.
+    moved_on = not arrived() and st.session_state.get("last_address") != wanted
+    if moved_on or st.query_params.to_dict() != wanted:
         st.query_params.from_dict(wanted)
+    st.session_state.update(page_state=dict(state), last_address=wanted)
 
 
 def page_state() -> dict[str, str]:

@@ -10,12 +10,12 @@ lesson = lab_controls.current_lesson()
 point = lab_controls.presets(lesson)
 controls, stage = st.columns([1, 4.2], gap="medium")
 with controls:
-    lab_controls.choices()
+    lab_controls.choices(lesson)
 with stage:
-    lab_controls.view_switch()
+    lab_controls.view_switch(lesson)
     lab = lab_controls.start_race(lesson)
     if point:
         st.subheader(point, anchor=False)
     lab_views.show(lab, lesson)
     if lesson.view in ("embedding", "refined"):
-        lab_controls.method_switch()
+        lab_controls.method_switch(lesson)

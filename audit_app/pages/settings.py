@@ -43,11 +43,12 @@ def offer_change(audit: Audit, draft: Draft, dataset: Dataset) -> None:
         st.button("Discard", on_click=draft.answers.clear)
         applying = st.button("Apply", type="primary")
     if applying:
+        # Another click can end the run at any call of Streamlit, so there is none between these steps.
         with st.spinner("Reading the label file…"):
             audit.reconfigure(draft.source())
-        if needs_round:
-            audit.start_round()
-        draft.answers.clear()
+            if needs_round:
+                audit.start_round()
+            draft.answers.clear()
         navigation.go("rounds" if needs_round or not audit.rounds() else "overview")
 
 

@@ -1,10 +1,12 @@
 """The fields of a draft, and the reader's questions about it."""
 
 from collections.abc import Collection
+from functools import partial
 
 import streamlit as st
 
 from audit_app import ui
+from audit_app.parts.binding import bound
 from audit_app.parts.draft import Draft
 from audit_app.parts.file_picker import path_field
 from audit_app.wording import explained, field_title
@@ -79,58 +81,57 @@ def order_sorter(draft: Draft, guess: tuple[str, ...]) -> None:
 def choice_field(
     draft: Draft, option: str, choices: list[str], current: str | None, place: str = "preview"
 ) -> None:
-    key = _holding(draft, place, option, current if current in choices else None)
+    chosen = current if current in choices else None
 
-    def take() -> None:
-        draft.answer(option, "" if st.session_state[key] in (None, AUTOMATIC) else st.session_state[key])
+    def take(name: str | None) -> None:
+        draft.answer(option, "" if name is None or name == AUTOMATIC else name)
 
     st.selectbox(
         field_title(option),
-        [*choices, AUTOMATIC] if draft.answers.get(option) else choices,
-        index=None,
+        [*choices, AUTOMATIC] if draft.text(option) else choices,
+        index=None if chosen is None else choices.index(chosen),
         placeholder=current or ("None" if place == "preview" else "Choose"),
         format_func=lambda name: name or "(unnamed)",
         help=_help(option),
-        key=key,
-        on_change=take,
+        **bound(f"{draft.name}_{place}_{option}", chosen, take),
     )
 
 
 def text_field(draft: Draft, option: str, found: str = "", place: str = "preview") -> None:
     """`found` is what the reader uses while the field is empty."""
-    key = _holding(draft, place, option, draft.text(option))
+    text = draft.text(option)
     st.text_input(
         field_title(option),
+        text,
         placeholder=found or "Automatic",
         help=_help(option),
-        key=key,
-        on_change=lambda: draft.answer(option, st.session_state[key].strip()),
+        **bound(f"{draft.name}_{place}_{option}", text, lambda typed: draft.answer(option, typed.strip())),
     )
 
 
 def file_field(draft: Draft, option: str) -> None:
-    key = _holding(draft, "path", option, draft.text(option))
+    binding = bound(f"{draft.name}_path_{option}", draft.text(option), partial(draft.answer, option))
+    st.session_state.setdefault(binding["key"], draft.text(option))
     path_field(
         field_title(option),
-        key,
         files=option not in ("images", "workspace"),
         folders=option in ("labels", "images", "workspace"),
         placeholder=PLACEHOLDERS.get(option) or _sentence_case(OPTIONS[option]),
         start=draft.path("labels"),
-        on_change=lambda: draft.answer(option, st.session_state[key]),
+        **binding,
     )
 
 
 def buttons_field(draft: Draft, option: str, title: str, choices: dict[str, str], meaning: str) -> None:
     """A question that may be left open. `choices` maps the option's values to their labels."""
-    key = _holding(draft, "preview", option, draft.text(option) or None)
+    chosen = draft.text(option) or None
     st.segmented_control(
         title,
         list(choices),
+        default=chosen,
         format_func=choices.__getitem__,
         help=meaning,
-        key=key,
-        on_change=lambda: draft.answer(option, st.session_state[key] or ""),
+        **bound(f"{draft.name}_preview_{option}", chosen, lambda value: draft.answer(option, value or "")),
     )
 
 
@@ -145,14 +146,6 @@ def more_options(draft: Draft, shown_already: Collection[str], with_workspace: b
                 if option not in PATH_OPTIONS:
                     with st.container(width=220):
                         text_field(draft, option, place="more")
-
-
-def _holding(draft: Draft, place: str, option: str, value: str | None) -> str:
-    """The key of a widget that shows `value`. Back, or another field, may have changed the draft."""
-    key = f"{draft.name}_{place}_{option}"
-    if key not in st.session_state or st.session_state[key] != value:
-        st.session_state[key] = value
-    return key
 
 
 def _help(option: str) -> str:

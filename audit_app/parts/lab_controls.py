@@ -1,12 +1,15 @@
 """The Lab's controls. Together they make a `Lesson`, which is kept in the URL."""
 
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 import streamlit as st
 
 from audit_app import address, ui
 from audit_app.parts import fields
+from audit_app.parts.binding import Binding, bound
 from audit_app.parts.draft import Draft
 from core import Audit, Dataset
 from core.evidence.forecast import download_megabytes
@@ -49,72 +52,86 @@ NOISES = {
 }
 FIELDS = asdict(Lesson())
 AUTO = "auto"
+_DESK = "lab_desk"
+
+
+@dataclass
+class _Desk:
+    """What the controls show and change."""
+
+    lesson: Lesson
+    edited: bool = False
+
+    def set(self, name: str, value: object) -> None:
+        change: dict[str, Any] = {name: None if value == AUTO else value}
+        self.lesson, self.edited = replace(self.lesson, **change), True
+
+    def take_preset(self, name: str | None) -> None:
+        if name:
+            self.lesson, self.edited = PRESETS[name].after(self.lesson), True
 
 
 def current_lesson() -> Lesson:
     """What the controls say; on arriving at the page, what the address says."""
-    if address.arrived() or any(f"lab_{name}" not in st.session_state for name in FIELDS):
-        _set_controls(_lesson_in_address())
-    lesson = _lesson_on_controls()
-    if lesson != _lesson_in_address():
-        address.show(lesson.to_query())
-    return lesson
+    if address.arrived() or _DESK not in st.session_state:
+        st.session_state[_DESK] = _Desk(_lesson_in_address())
+    desk = st.session_state[_DESK]
+    if desk.edited:
+        address.show(desk.lesson.to_query())
+    return desk.lesson
 
 
 def presets(lesson: Lesson) -> str:
     """Offer the presets. Returns the point of the one on show, where it is known to hold."""
     shown = next((name for name, preset in PRESETS.items() if preset.after(lesson) == lesson), None)
-    if st.session_state.get("lab_preset") != shown:  # Setting it on every run could undo a click on its way.
-        st.session_state["lab_preset"] = shown
-    st.pills("Presets", list(PRESETS), key="lab_preset", on_change=_take_preset, label_visibility="collapsed")
+    binding = bound("lab_preset", shown, st.session_state[_DESK].take_preset)
+    st.pills("Presets", list(PRESETS), default=shown, label_visibility="collapsed", **binding)
     return PRESETS[shown].point if shown and lesson.on_the_sample else ""
 
 
-def choices() -> None:
+def choices(lesson: Lesson) -> None:
     with st.container(gap="xxsmall"):
         st.selectbox(
-            "Images", list(DATA), format_func=DATA.__getitem__, key="lab_data", label_visibility="collapsed"
+            "Images",
+            list(DATA),
+            list(DATA).index(lesson.data),
+            format_func=DATA.__getitem__,
+            label_visibility="collapsed",
+            **_control("data", lesson.data),
         )
         st.space("xxsmall")
         for name, (label, form, meaning) in NOISES.items():
-            st.slider(label, *RANGES[name], step=0.05, format=form, help=meaning, key=f"lab_{name}")
-        _sigma_slider()
-        # Not in a popover: a closed one misses what a preset sets, and then sends its old values back.
+            share = getattr(lesson, name)
+            st.slider(label, *RANGES[name], share, 0.05, form, help=meaning, **_control(name, share))
+        _sigma_slider(lesson.sigma)
         with st.container(horizontal=True, wrap=False, gap="xsmall"):
-            st.number_input("Epochs", *RANGES["epochs"], step=10, key="lab_epochs")
-            st.number_input("Seed", *RANGES["seed"], key="lab_seed")
+            for name, step in (("epochs", 10), ("seed", 1)):
+                number = getattr(lesson, name)
+                st.number_input(name.title(), *RANGES[name], number, step, **_control(name, number))
 
 
-def method_switch() -> None:
-    # A hidden widget misses what a preset sets and brings its old value back, so each preset gets a new one.
-    shown, resets = st.session_state["lab_shown"], st.session_state["lab_resets"]
-    key = f"lab_shown/{resets}"
-
-    def take() -> None:
-        if st.session_state["lab_resets"] == resets:  # The browser may still report an earlier preset's.
-            st.session_state["lab_shown"] = st.session_state[key]
-
+def method_switch(lesson: Lesson) -> None:
     st.radio(
         "Method on show",
         list(SHOWN),
-        index=list(SHOWN).index(shown),
+        list(SHOWN).index(lesson.shown),
         format_func=SHOWN.__getitem__,
-        key=key,
-        on_change=take,
         horizontal=True,
         label_visibility="collapsed",
+        **_control("shown", lesson.shown),
     )
 
 
-def view_switch() -> None:
+def view_switch(lesson: Lesson) -> None:
     st.segmented_control(
         "View",
         list(VIEWS),
+        default=lesson.view,
         format_func=VIEWS.__getitem__,
-        key="lab_view",
         required=True,
         width="stretch",
         label_visibility="collapsed",
+        **_control("view", lesson.view),
     )
 
 
@@ -141,32 +158,21 @@ def _lesson_in_address() -> Lesson:
     return Lesson.from_query(query) if query else next(iter(PRESETS.values())).lesson
 
 
-def _lesson_on_controls() -> Lesson:
-    controls = {name: st.session_state[f"lab_{name}"] for name in FIELDS}
-    return Lesson(**{name: value for name, value in controls.items() if value != AUTO})
+def _control(name: str, value: object) -> Binding:
+    return bound(f"lab_{name}", value, partial(st.session_state[_DESK].set, name))
 
 
-def _sigma_slider() -> None:
+def _sigma_slider(sigma: float | None) -> None:
     low, high = RANGES["sigma"]
-    from_the_url = {st.session_state["lab_sigma"]} - {AUTO}
+    shown = AUTO if sigma is None else sigma
+    widths = {*np.arange(low, high + 0.1, 0.25).tolist(), sigma or low}  # A link may give one in between.
     st.select_slider(
         "SOL's noise width, σ",
-        [AUTO, *sorted({*np.arange(low, high + 0.1, 0.25).tolist(), *from_the_url})],
+        [AUTO, *sorted(widths)],
+        shown,
         help="How many ranks SOL expects a label to be off. At 0 it trusts each; auto suits the scale.",
-        key="lab_sigma",
+        **_control("sigma", shown),
     )
-
-
-def _set_controls(lesson: Lesson) -> None:
-    st.session_state["lab_resets"] = st.session_state.get("lab_resets", 0) + 1
-    st.session_state.update(
-        {f"lab_{name}": AUTO if value is None else value for name, value in asdict(lesson).items()}
-    )
-
-
-def _take_preset() -> None:
-    if name := st.session_state["lab_preset"]:
-        _set_controls(PRESETS[name].after(_lesson_on_controls()))
 
 
 def _label_file() -> Dataset:

@@ -4,6 +4,7 @@ import streamlit as st
 
 from audit_app import ui
 from audit_app.parts import fields
+from audit_app.parts.binding import bound
 from audit_app.parts.charts import chart
 from audit_app.parts.draft import Draft
 from audit_app.parts.set_aside import set_aside_table
@@ -71,10 +72,10 @@ def _main_fields(draft: Draft, dataset: Dataset) -> None:
 
 
 def _offer_growth(draft: Draft, grows: bool) -> None:
-    def take() -> None:
+    def take(on: bool) -> None:
         for option, value in FOR_AGES.items():
-            draft.answer(option, "" if grows else value)
+            draft.answer(option, value if on else "")
 
-    st.session_state["for_ages"] = grows
     meaning = "Ten years matter at 2 and not at 70. This allows 3 years plus 15% of the age."
-    st.toggle("Ages: a tolerance that grows with age", key="for_ages", on_change=take, help=meaning)
+    binding = bound(f"{draft.name}_for_ages", grows, take)
+    st.toggle("Ages: a tolerance that grows with age", grows, help=meaning, **binding)
