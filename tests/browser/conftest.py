@@ -1,4 +1,4 @@
-"""One server and one Chromium for all browser tests; each test has its own browser profile and workspace."""
+"""One server and one Chromium for all browser tests; each test has its own tabs, storage and workspace."""
 
 import re
 import shutil
@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import Browser, BrowserContext, Page, expect, sync_playwright
+from playwright.sync_api import BrowserContext, Page, Request, WebError, expect, sync_playwright
 
 from audit_app import secret, workspaces
 from core import Audit
 from tests.browser.server import PATIENCE_SECONDS, Server
 
-BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+# The headless shell draws no browser window round a page, which saves a third of the time.
+BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 TOKEN = "for-the-tests"
 OUTSIDE = re.compile(r"^https?://(?!127\.0\.0\.1:)")
 
@@ -25,13 +26,25 @@ def pytest_collection_modifyitems(items) -> None:
 
 # Playwright keeps an event loop running on the main thread, which other tests' asyncio can't share.
 @pytest.fixture(scope="module")
-def browser() -> Iterator[Browser]:
-    """The Chromium on PATH, or else the one that `playwright install chromium` fetched."""
+def chromium(tmp_path_factory) -> Iterator[BrowserContext]:
+    """The Chromium on PATH, or else the one that `playwright install chromium` fetched.
+
+    Its profile is on disk, as a user's is, so that it compiles Streamlit's scripts only once.
+    The app's content security policy is off, so that it can't hide a request that a page tried to make.
+    """
     expect.set_options(timeout=PATIENCE_SECONDS * 500)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=next(filter(None, map(shutil.which, BROWSERS)), None)
-        )
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch_persistent_context(
+            tmp_path_factory.getbasetemp() / "chromium",
+            executable_path=next(filter(None, map(shutil.which, BROWSERS)), None),
+            args=["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
+            viewport={"width": 1280, "height": 720},
+            bypass_csp=True,
+        ) as profile,
+    ):
+        profile.set_default_timeout(PATIENCE_SECONDS * 1000)
+        yield profile
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -49,19 +62,30 @@ def server(tmp_path_factory, _away_from_the_users_folders, _fixed_token) -> Iter
 
 
 @pytest.fixture
-def context(browser) -> Iterator[BrowserContext]:
-    """A fresh profile at 1280 by 720, with the token. A script error or an outside request fails the test.
-
-    The app's content security policy is off, so that it can't hide a request that a page tried to make.
-    """
+def context(chromium, server) -> Iterator[BrowserContext]:
+    """The browser with the token, and nothing stored. A script error or an outside request fails the test."""
     faults: list[str] = []
-    profile = browser.new_context(viewport={"width": 1280, "height": 720}, bypass_csp=True)
-    profile.set_extra_http_headers({"Authorization": f"token {TOKEN}"})
-    profile.set_default_timeout(PATIENCE_SECONDS * 1000)
-    profile.on("weberror", lambda event: faults.append(f"script error: {event.error}"))
-    profile.route(OUTSIDE, lambda route: (faults.append(f"outside: {route.request.url}"), route.abort()))
-    yield profile
-    profile.close()
+
+    def note_error(event: WebError) -> None:
+        faults.append(f"script error: {event.error}")
+
+    def note_request(request: Request) -> None:
+        if OUTSIDE.match(request.url):
+            faults.append(f"outside: {request.url}")
+
+    blank = chromium.pages[0]
+    chromium.set_extra_http_headers({"Authorization": f"token {TOKEN}"})
+    chromium.on("weberror", note_error)
+    chromium.on("request", note_request)
+    yield chromium
+    for tab in chromium.pages[1:]:
+        tab.close()
+    chromium.remove_listener("weberror", note_error)
+    chromium.remove_listener("request", note_request)
+    chromium.clear_cookies()
+    chromium.new_cdp_session(blank).send(
+        "Storage.clearDataForOrigin", {"origin": server.url, "storageTypes": "local_storage"}
+    )
     assert not faults
 
 

@@ -9,7 +9,7 @@ from playwright.sync_api import Page, expect
 from core import Audit
 from core.analysis.map_selection import undecided_suspects
 from core.workspace.jobs.slot import JobSlot
-from tests.browser.forms import click_middle
+from tests.browser.forms import choose, click_middle, press, settle, settled
 
 DRAWN = ".plot[data-drawn]"
 
@@ -25,7 +25,7 @@ def expect_images(page: Page, audit_ids) -> None:
 
 def on_screen(page: Page, places: np.ndarray) -> np.ndarray:
     """Where places on the map should be, going by Plotly's own axes."""
-    frame = page.locator(f"{DRAWN} .nsewdrag").bounding_box()
+    frame = settled(page.locator(f"{DRAWN} .nsewdrag")).bounding_box()
     ranges = np.array(
         page.locator(DRAWN).evaluate("plot => [plot.layout.xaxis.range, plot.layout.yaxis.range]")
     )
@@ -60,11 +60,11 @@ def test_the_map_leads_to_its_images(sketched, visit):
     expect_images(page, np.flatnonzero(undecided_suspects(rows)))
     expect_images(page, np.flatnonzero(lasso_the_left(page, on_screen(page, points))))
 
-    page.locator(".annotation-text-g").nth(2).click()
+    settled(page.locator(".annotation-text-g").nth(2)).click()
     expect(page.get_by_text("Given 3", exact=True)).to_be_visible()
     expect_images(page, np.flatnonzero(rows["value"] == 3))
 
-    page.get_by_role("button", name="Open in the gallery").click()
+    press(page, "Open in the gallery")
     page.wait_for_url("**/gallery*")
     expect_images(page, np.flatnonzero(rows["value"] == 3))
 
@@ -107,7 +107,7 @@ def test_hovering_a_suspect_shows_its_image_and_its_line(sketched, visit):
 
     page.mouse.click(*pixels[suspect])
     expect_images(page, [suspect])
-    page.get_by_text("Pictures", exact=True).click()
+    choose(page, "Pictures")
     expect(page.locator(".map-pictures img").first).not_to_have_js_property("naturalWidth", 0)
 
 
@@ -119,7 +119,7 @@ def test_a_bar_and_a_cell_open_their_images(sample_audit, visit):
 
     page.go_back()
     given, suggested = rows[rows["value"] != rows["suggested"]].value_counts(["value", "suggested"]).idxmax()
-    frame = page.locator(f'{DRAWN}[aria-label^="Given against"] .nsewdrag').bounding_box()
+    frame = settled(page.locator(f'{DRAWN}[aria-label^="Given against"] .nsewdrag')).bounding_box()
     cell = (
         frame["x"] + frame["width"] * (suggested - 0.5) / 9,
         frame["y"] + frame["height"] * (given - 0.5) / 9,
@@ -166,9 +166,9 @@ def test_long_names_stay_apart_and_tags_hide_no_image(toy, visit):
             ("map", ".annotation-text-g", 5),
         ):
             page = visit(graded, path)
-            page.locator(DRAWN).last.wait_for()
             shown = page.locator(texts)
             expect(shown).to_have_count(count)
+            settle(page)
             assert all(text.endswith(("north", "south", *"01234")) for text in shown.all_text_contents())
             boxes = [each.bounding_box() for each in shown.all()]
             if path == "map":

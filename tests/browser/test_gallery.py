@@ -39,6 +39,7 @@ def test_tiles_take_every_decision_and_undo(visit, sample_audit):
     expect(tiles).to_have_count(1)
     tiles.get_by_role("button", name="Undo").click()
     expect(tiles).to_have_attribute("data-decision", "")
+    wait_until_saved(page)
     assert (ids[2], "exclude") not in standing(sample_audit)
 
 

@@ -97,6 +97,7 @@ def test_long_labels_are_whole_and_notices_cover_no_button(page, visit, graded):
 def test_a_card_says_that_its_file_has_gone(page, visit, graded):
     first, second = graded.queue(2)["audit_id"]
     path = graded.image_path(second)
+    page.route("**/image/*", lambda route: route.continue_())  # A route turns the browser's cache off.
     away = path.rename(path.with_suffix(".away"))
     try:
         reviewer = Reviewer(page)

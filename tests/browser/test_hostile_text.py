@@ -12,6 +12,8 @@ import sample_data
 from audit_app.navigation import PAGES
 from audit_app.shell import pages_that_apply
 from core import Audit, Decision, Source
+from core.workspace.jobs.slot import JobSlot
+from tests.browser import forms
 
 LINK = "http://outside.invalid"
 MARKUP = f"![i]({LINK}/i) <img src={LINK}/h onerror=ran()> <a href='{LINK}/a'>a</a> :material/home:"
@@ -62,15 +64,15 @@ def hostile(request, tmp_path_factory) -> Iterator[Audit]:
     audit = Audit.from_source(source, folder / FILE_MARKUP)
     audit.run()
     audit.decide([Decision(5, "set", words[2]), Decision(6, "exclude")], who=MARKUP)
-    yield audit
-    audit.cancel()
+    with JobSlot(audit.folder, "map").claim():  # Keeps UMAP from starting.
+        yield audit
 
 
 def settle(page) -> None:
     """Wait until the page has run and its components have fetched what they show."""
-    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
-    expect(page.locator("[data-stale=true], [data-testid=stSkeleton], [aria-busy=true]")).to_have_count(0)
-    page.wait_for_timeout(250)
+    forms.settle(page)
+    expect(page.locator("[aria-busy=true]")).to_have_count(0)
+    page.wait_for_timeout(250)  # Nothing shows that markup has failed to run, so it is given the time.
 
 
 def assert_all_text(page, where: str) -> None:
@@ -103,10 +105,8 @@ def test_no_page_takes_text_for_markup(page, visit, hostile):
     assert_all_text(page, "suggestions")
 
     if hostile.dataset().votes is None:
-        page.get_by_test_id("stSidebar").get_by_role("link", name="Start").click()
-        page.get_by_role("heading", name="Start").wait_for()
-        page.get_by_role("textbox", name="Labels").fill(str(hostile.source.labels))
-        page.keyboard.press("Enter")
+        forms.open_page(page, "Start")
+        forms.enter(page, "Labels", hostile.source.labels)
         expect(page.get_by_role("heading", name="New audit")).to_be_visible()
         settle(page)
         assert_all_text(page, "the preview")

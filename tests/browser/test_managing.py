@@ -10,16 +10,8 @@ from playwright.sync_api import expect
 from audit_app import workspaces
 from core import Audit, AuditError, Decision
 from core.workspace.jobs.slot import JobSlot
-from tests.browser.forms import click_middle, enter, open_page, pick, press
+from tests.browser.forms import choose, click_middle, enter, follow, open_page, pick, press, settled
 from tests.toy import Toy
-
-
-def apply(page):
-    """The button appears while the page below it is still being drawn."""
-    expect(page.get_by_role("button", name="Apply")).to_be_visible()
-    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
-    expect(page.locator("[data-stale=true]")).to_have_count(0)
-    press(page, "Apply")
 
 
 def test_settings_say_what_a_change_does_and_keep_the_decisions(audit, visit):
@@ -31,14 +23,14 @@ def test_settings_say_what_a_change_does_and_keep_the_decisions(audit, visit):
     press(page, "Discard")
     expect(change).to_be_hidden()
 
-    page.get_by_text("a tolerance that grows").click()
+    choose(page, "Ages: a tolerance that grows with age")
     expect(change).to_contain_text("off by at least 3 plus 15%")
-    page.get_by_text("Taken from records").click()
+    choose(page, "Taken from records")
     enter(page, "Tolerance", "2")
     expect(change).to_contain_text("off by at least 2 plus 15%")
     expect(change).to_contain_text("without a new round")
     assert audit.scale.describe_tolerance() == "10"
-    apply(page)
+    press(page, "Apply")
     page.wait_for_url("**/overview?*")
     assert (audit.scale.describe_tolerance(), audit.source.labelled_by) == (
         "2 plus 15% of the value",
@@ -50,9 +42,9 @@ def test_settings_say_what_a_change_does_and_keep_the_decisions(audit, visit):
 def test_a_renamed_column_is_settled_in_settings(toy, audit, visit):
     toy.save(toy.table().rename(columns={"age": "years"}))
     page = visit(audit, "overview")
-    page.get_by_role("link", name="Settle it in Settings").click()
+    follow(page, "Settle it in Settings")
     press(page, "years")
-    apply(page)
+    press(page, "Apply")
     page.wait_for_url("**/overview?*")
     assert (audit.source.label_column, audit.warnings()) == ("years", [])
 
@@ -67,7 +59,7 @@ def test_a_new_grade_word_is_placed_in_settings(toy, visit):
     expect(page.locator(".st-key-question")).to_contain_text("fossil")
     press(page, "Use this order")
     expect(page.get_by_text("200 images, labelled")).to_be_visible()
-    apply(page)
+    press(page, "Apply")
     page.wait_for_url("**/rounds?*")
     graded.cancel()
     assert (set(graded.scale.words), graded.warnings()) == ({*words, "fossil"}, [])
@@ -76,14 +68,14 @@ def test_a_new_grade_word_is_placed_in_settings(toy, visit):
 def test_start_knows_a_files_audit_and_renames_and_removes_it(toy, audit, visit):
     page = visit(audit, "start")
     line = page.locator("ul.panel li", has_text=str(audit.folder))
-    line.get_by_role("button", name="Rename").click()
+    settled(line.get_by_role("button", name="Rename")).click()
     enter(page, "Name", "Faces, second pass")
     expect(line).to_contain_text("Faces, second pass")
 
     enter(page, "Labels", toy.labels)
     expect(page.get_by_text("already has an audit, Faces, second pass")).to_be_visible()
     press(page, "Start over")
-    line.get_by_role("button", name="Remove").click()
+    settled(line.get_by_role("button", name="Remove")).click()
     press(page, "Remove it")
     expect(line).to_have_count(0)
     assert audit.folder not in [each.folder for each in Audit.recent()]
@@ -97,7 +89,7 @@ def test_a_tab_keeps_its_audit_and_never_takes_another(server, audit, visit, con
     open_page(page, "Export")
     second = context.new_page()
     second.goto(f"{server.url}/start")
-    second.locator("li", has_text=str(other.folder)).get_by_role("button", name="Open").click()
+    settled(second.locator("li", has_text=str(other.folder)).get_by_role("button", name="Open")).click()
     second.wait_for_url(f"**/rounds?workspace={workspaces.token(other)}")
     expect(second.get_by_test_id("stSidebar").get_by_role("link")).to_have_count(4)
 
@@ -129,7 +121,7 @@ def test_the_compared_column_and_an_unfinished_preview_outlast_back_and_reload(t
 
     open_page(page, "Start")
     enter(page, "Labels", toy.labels)
-    page.get_by_text("More options").click()
+    choose(page, "More options")
     enter(page, "Embeddings", toy.embeddings)
     expect(page.get_by_text("200 images, labelled")).to_be_visible()
     enter(page, "Tolerance", "7")

@@ -7,7 +7,7 @@ from core import Audit
 MARKUP = "</script><img src=x onerror=window.ran=1><a href='x'>"
 
 
-def test_the_report_draws_offline_and_keeps_the_users_text_as_text(browser, tmp_path):
+def test_the_report_draws_offline_and_keeps_the_users_text_as_text(chromium, tmp_path):
     rng = np.random.default_rng(0)
     words, grades = [f"{MARKUP}{grade}" for grade in "abc"], np.arange(90) % 3
     np.save(tmp_path / "vectors.npy", np.outer(grades, rng.normal(size=8)) + rng.normal(0, 0.2, (90, 8)))
@@ -20,7 +20,7 @@ def test_the_report_draws_offline_and_keeps_the_users_text_as_text(browser, tmp_
 
     # With the report's own policy in force, as a reader has it, and without, where it could hide a fault.
     for bypass_csp in (False, True):
-        with browser.new_context(bypass_csp=bypass_csp, offline=True) as profile:
+        with chromium.browser.new_context(bypass_csp=bypass_csp, offline=True) as profile:
             page, requests = profile.new_page(), []
             page.on("request", lambda request, seen=requests: seen.append(request.url))
             page.goto(report.as_uri())

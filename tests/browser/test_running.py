@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from core import Audit, Decision
 from core.workspace.jobs.slot import JobSlot
-from tests.browser.forms import enter, press
+from tests.browser.forms import choose, enter, follow, press, settled
 from tests.browser.server import PATIENCE_SECONDS
 from tests.toy import Toy
 
@@ -25,15 +25,15 @@ def test_a_new_audit_from_browsing_through_questions_to_findings(server, page, t
 
     enter(page, "Labels", tmp_path / "nowhere.csv")
     expect(page.get_by_role("alert")).to_contain_text("nowhere.csv")
-    page.get_by_role("button", name="Browse").first.click()
-    page.get_by_role("dialog").get_by_role("button", name="labels.csv").click()
+    settled(page.get_by_role("button", name="Browse").first).click()
+    settled(page.get_by_role("dialog").get_by_role("button", name="labels.csv")).click()
     expect(page.get_by_text("None of the rows names an image")).to_be_visible()
-    page.get_by_text("More options").click()
+    choose(page, "More options")
     enter(page, "Workspace", tmp_path / "new")
     enter(page, "Embeddings", toy.embeddings)
 
     expect(page.get_by_text("What is their order")).to_be_visible()
-    page.get_by_role("button", name="⇄").first.click()
+    settled(page.get_by_role("button", name="⇄").first).click()
     expect(page.locator(".st-key-question strong")).to_have_text(["cub", "bear", "elder"])
     press(page, "Use this order")
     expect(page.get_by_text("199 images, labelled from cub to elder")).to_be_visible()
@@ -49,7 +49,7 @@ def test_a_new_audit_from_browsing_through_questions_to_findings(server, page, t
     finally:
         audit.cancel()
     assert audit.scale.words == ("cub", "bear", "elder")
-    page.get_by_role("link", name="1 row set aside").click()
+    follow(page, "1 row set aside")
     expect(page.get_by_text("the label is blank")).to_be_attached()
 
 
@@ -70,7 +70,7 @@ def test_a_round_survives_a_reload_can_be_cancelled_and_joins_the_map(toy, audit
         expect(page.get_by_text("What round 2 changed")).to_be_visible(timeout=PATIENCE_SECONDS * 2000)
         assert audit.rounds()[-1].revision == 3
 
-        page.get_by_role("link", name="Map").click()
+        follow(page, "Map")
         is_drawn_as = (
             "([id, suspect]) => document.querySelector('.plot')?.points?.byId.get(id).suspect === suspect"
         )
@@ -89,11 +89,11 @@ def test_history_undoes_one_decision_or_all_from_a_point(audit, visit):
     expect(lines).to_contain_text(["Marked unsure", "3 images decided at once", "Excluded", "→ 44", "Kept"])
     expect(lines.nth(1)).to_contain_text("bo")
 
-    lines.nth(2).get_by_role("button", name="Undo", exact=True).click()
+    settled(lines.nth(2).get_by_role("button", name="Undo", exact=True)).click()
     expect(lines.nth(2)).to_contain_text("Undone")
     assert set(actions(audit)) == {1, 2, 4, 10, 20, 30}
 
-    lines.nth(3).get_by_role("button", name="Undo from here").click()
+    settled(lines.nth(3).get_by_role("button", name="Undo from here")).click()
     expect(page.get_by_role("dialog")).to_contain_text("5 decisions by ada, bo")
     press(page, "Undo them")
     expect(lines.nth(3)).to_contain_text("Undone")
@@ -125,15 +125,15 @@ def test_exports_hold_the_decisions(toy, audit, visit, tmp_path):
     expected = toy.table().drop(index=1).reset_index(drop=True)
     expected.loc[0, "age"] = "44"
     pd.testing.assert_frame_equal(pd.read_csv(download("labels-clean.csv"), dtype=str), expected)
-    page.get_by_text("Changes only").click()
+    choose(page, "Changes only")
     expect(page.get_by_role("button", name="labels-changes.csv")).to_be_visible()
-    page.get_by_text("Parquet", exact=True).click()
+    choose(page, "Parquet")
     assert list(pd.read_parquet(download("labels-changes.parquet"))["audit_decision"]) == ["set", "exclude"]
     assert "<html" in download("labels-report.html").read_text(encoding="utf-8")
 
     enter(page, "Folder to save to", tmp_path)
     for name in ("labels-changes.parquet", "labels-changes-2.parquet"):
-        page.get_by_role("button", name="Save to the folder").first.click()
+        settled(page.get_by_role("button", name="Save to the folder").first).click()
         expect(page.get_by_text(f"Saved as {tmp_path / name}")).to_be_visible()
         assert len(pd.read_parquet(tmp_path / name)) == 2
 
@@ -143,6 +143,6 @@ def test_a_download_that_fails_says_why(toy, audit, visit):
     table.loc[0, "site"] = "x" * 40_000
     toy.save(table)
     page = visit(audit, "export")
-    page.get_by_text("Excel", exact=True).click()
+    choose(page, "Excel")
     press(page, "Download labels-clean.xlsx")
     expect(page.get_by_text("An Excel cell holds at most")).to_be_visible()

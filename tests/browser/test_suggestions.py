@@ -5,20 +5,20 @@ from playwright.sync_api import expect
 
 from core import Decision
 from core.findings.queue import Purpose
-from tests.browser.forms import open_page, pick, press
+from tests.browser.forms import follow, open_page, pick, press, settled
 
 
 def test_suggestions_are_shown_by_group_taken_once_and_undone(toy, audit, visit):
     toy.save(toy.table().assign(site=np.where(np.arange(200) % 10 < 2, "north", "south")))
     plan, given = audit.suggestions(), audit.findings()["audit_label"]
     page = visit(audit, "export")
-    page.get_by_role("link", name="See them first").click()
+    follow(page, "See them first")
     expect(page.get_by_text(f"{plan.error_before:#.3g} → {plan.error_after:#.3g}")).to_be_visible()
     expect(page.locator("figcaption").first).to_have_text(f"{plan.labels[0]:g} → {plan.suggested[0]:g}")
     pick(page, "Would one group be moved more?", "site")
     expect(page.get_by_text("“north” would be moved more")).to_be_visible()
 
-    page.get_by_role("button", name=f"Take {len(plan)} suggestions").dblclick()
+    settled(page.get_by_role("button", name=f"Take {len(plan)} suggestions")).dblclick()
     expect(page.get_by_text(f"{len(plan)} suggestions taken")).to_be_visible()
     taken = audit.findings()["audit_label"]
     assert list(taken[plan.audit_ids]) == list(plan.suggested)
