@@ -38,7 +38,10 @@ def chromium(tmp_path_factory) -> Iterator[BrowserContext]:
         playwright.chromium.launch_persistent_context(
             tmp_path_factory.getbasetemp() / "chromium",
             executable_path=next(filter(None, map(shutil.which, BROWSERS)), None),
-            args=["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
+            args=[
+                "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+                "--font-render-hinting=none",  # Or the headless shell's text is wider than a user's.
+            ],
             viewport={"width": 1280, "height": 720},
             bypass_csp=True,
         ) as profile,
