@@ -22,13 +22,8 @@ from core.findings.queue import Purpose
 from core.run import round_input, run_round
 from core.settings import Settings
 from core.snapshots import columns
-from core.snapshots.decisions import (
-    applied,
-    checked,
-    decisions_of_table,
-    require_sheet_of_this_column,
-    sparing_clashes,
-)
+from core.snapshots.decisions import entries_of
+from core.snapshots.outcome import Outcome
 from core.snapshots.scoring import Snapshots
 from core.snapshots.snapshot import Snapshot, changes_between
 from core.snapshots.suggestions import Suggestions
@@ -40,7 +35,7 @@ from core.workspace.records import Decision, Job, Receipt, RecentWorkspace
 from core.workspace.store.log import Author
 from core.workspace.store.origin import absolute
 from core.workspace.store.rounds import StoredRound
-from core.workspace.store.table import image_path, in_file_order
+from core.workspace.store.table import image_path
 from core.workspace.sync import importing
 from core.workspace.sync.follower import Follower
 from core.workspace.workspace import Workspace
@@ -50,6 +45,7 @@ if TYPE_CHECKING:
 
     from core.export import ExportKind
     from core.figures.embedding_map import Colouring
+    from core.predict.check import BatchCheck
     from core.self_check import SelfCheck
 
 PathLike = str | os.PathLike[str]
@@ -230,19 +226,19 @@ class Audit:
         """Every row of the label file in its order, with the `audit_` columns."""
         return columns.findings(self.snapshot())
 
-    def queue(self, n: int = 20) -> pd.DataFrame:
-        """The next `n` images to review. An accept with no value takes the suggestion given here.
+    def queue(self, n: int = 20, split: str | None = None) -> pd.DataFrame:
+        """The next `n` images to review, of any or one `split`. A bare accept takes this suggestion.
 
         Where `audit_blind`, show neither the given nor the suggested label, and answer with `rate`.
         """
         snapshot = self.snapshot()
-        audit_ids, blind = self._offer(snapshot, n)
+        audit_ids, blind = self._offer(snapshot, n, split)
         return columns.findings(snapshot, audit_ids).assign(audit_blind=blind)
 
-    def queue_csv(self, n: int = 20) -> str:
+    def queue_csv(self, n: int = 20, split: str | None = None) -> str:
         """The same, written as an export is."""
         snapshot = self.snapshot()
-        audit_ids, blind = self._offer(snapshot, n)
+        audit_ids, blind = self._offer(snapshot, n, split)
         return self.rows_csv(audit_ids, snapshot, audit_blind=blind)
 
     def rows_csv(self, audit_ids: Ints, snapshot: Snapshot | None = None, **more: Bools) -> str:
@@ -283,42 +279,25 @@ class Audit:
         `bulk` says that nobody looked at them, so they are no one's opinion. `session` names a browser tab,
         whose own earlier decisions are not reported as overwritten. `confirm` allows far-off values.
         """
-        if isinstance(decisions, pd.DataFrame):
-            sheet, decisions = decisions, decisions_of_table(decisions)
-            if "audit_label" in sheet and self._workspace.log.has_other_columns():
-                require_sheet_of_this_column(sheet, self.snapshot().rows[["value", "label"]], self.scale)
-        listed = [decisions] if isinstance(decisions, Decision) else list(decisions)
-        listed = [replace(each, confirmed=True) for each in listed] if confirm else listed
-        log = self._workspace.log
-        if not bulk:
-            offered = log.offered(each.audit_id for each in listed)
-        elif any(each.action == "rate" for each in listed):
-            raise AuditError(
-                "A rating is someone's opinion, so it can't be given in bulk. No decision was saved."
-            )
-        else:  # Nobody looked, so the suggestion of the moment is the one meant.
-            listed = [each if each.shown is None else replace(each, shown=None) for each in listed]
-            bare = [each.audit_id for each in listed if each.needs_offer]
-            offered = columns.suggestions(self.snapshot(), bare) if bare else {}
-        entries = checked(listed, self.dataset(), offered)
-        if not bulk and any(each.action == "unsure" for each in entries):
-            entries = sparing_clashes(
-                entries, applied(log.standing(log.revision()), self.dataset()).reviews.clash
-            )
-        return log.append(entries, _author(who, session), bulk)
+        entries = entries_of(decisions, self._workspace, self.snapshot, bulk, confirm)
+        return self._workspace.log.append(entries, _author(who, session), bulk)
 
-    def suggestions(self) -> Suggestions:
+    def suggestions(self, include_test: bool = False) -> Suggestions:
         """What taking every suggestion would do, for reviewed images too. Nothing is changed."""
-        return Suggestions.of(self.snapshot())
+        return Suggestions.of(self.snapshot(), include_test)
 
     def take_suggestions(
         self, plan: Suggestions | None = None, *, who: str | None = None, session: str = ""
     ) -> Receipt:
         """Carry out that plan, or today's, as one bulk batch that one undo takes back. Opinions are kept."""
         now = self.snapshot()
-        decisions = decisions_of_table((Suggestions.of(now) if plan is None else plan).decisions(now))
-        entries = checked(decisions, now.dataset, {})
+        decisions = (Suggestions.of(now) if plan is None else plan).decisions(now)
+        entries = entries_of(decisions, self._workspace, self.snapshot, bulk=True, confirm=False)
         return self._workspace.log.append(entries, _author(who, session), bulk=True, spare=False)
+
+    def outcome(self) -> Outcome:
+        """The label error before and now, by split too, and whether the test set can be trusted."""
+        return self.snapshot().outcome
 
     def undo(
         self,
@@ -348,23 +327,22 @@ class Audit:
         return lines.assign(path=self.dataset().rows["path"].iloc[lines["audit_id"]].array)
 
     def export(self, path: PathLike, kind: "ExportKind" = "audit") -> Path:
-        """Write the full `audit`, the `changes` alone, or a `clean` file in the input's own shape."""
-        from core.export import write_export
+        """Write the full `audit`, the `changes`, a `clean` file like the input, or `training` targets."""
+        from core.export import export_snapshot
 
-        self._follower.require_current()
-        snapshot, out = self.snapshot(), self._workspace.outside_own_files(Path(path))
-        table, audit = columns.as_text(snapshot, in_file_order(snapshot.dataset))
-        write_export(out, table, audit, snapshot.source, kind, snapshot.dataset.frame)
+        out = self._workspace.outside_own_files(Path(path))
+        export_snapshot(self._to_export(), out, kind)
         return out
 
     def clean(self) -> pd.DataFrame:
         """The clean export without a file. A DataFrame comes back with its own index and types."""
         from core.export import clean_frame
 
-        self._follower.require_current()
-        snapshot = self.snapshot()
-        table, audit = columns.as_text(snapshot, in_file_order(snapshot.dataset))
-        return clean_frame(table, audit, snapshot.source, snapshot.dataset.frame)
+        return clean_frame(self._to_export())
+
+    def training(self) -> pd.DataFrame:
+        """The training export, in the same way."""
+        return columns.beside(*columns.for_training(self._to_export(), typed=True))
 
     def report(self, path: PathLike, compare_column: str | None = None, images: bool = True) -> Path:
         """Write one self-contained HTML file of evidence."""
@@ -384,11 +362,29 @@ class Audit:
         progress: Progress = silent,
     ) -> pd.DataFrame:
         """`audit_predicted` and its 90% interval, for a folder, an image, a table of paths or a .npy."""
-        from core.predict import predict
+        from core.predict.labels import predict
 
         labels, frame = _file_or_frame(new)
         source = absolute(Source(labels, _path(images), path_column))
         return predict(self.folder, self.snapshot(), source, frame, progress)
+
+    def check(
+        self,
+        new: PathLike | LabelsInMemory | Source,
+        images: PathLike | None = None,
+        max_wrong: float | str = "3%",
+        embeddings: PathLike | None = None,
+        progress: Progress = silent,
+    ) -> "BatchCheck":
+        """Judge a new batch of labelled images, and change nothing. A `Source` takes the rarer options."""
+        from core.predict.check import check_batch
+
+        labels, frame = (None, None) if isinstance(new, Source) else _file_or_frame(new)
+        source = new if isinstance(new, Source) else Source(labels)
+        source = replace(
+            source, images=_path(images) or source.images, embeddings=_path(embeddings) or source.embeddings
+        )
+        return check_batch(self.folder, self.snapshot(), source, frame, max_wrong, progress)
 
     def self_check(self, progress: Progress = silent) -> "SelfCheck":
         """Plant errors in a copy of the labels, and count how many are found. Nothing is stored."""
@@ -408,8 +404,12 @@ class Audit:
     def cancel_self_check(self) -> None:
         self._workspace.self_check_job.cancel()
 
-    def _offer(self, snapshot: Snapshot, n: int) -> tuple[Ints, Bools]:
-        audit_ids, purposes = snapshot.next_reviews(n)
+    def _to_export(self) -> Snapshot:
+        self._follower.require_current()
+        return self.snapshot()
+
+    def _offer(self, snapshot: Snapshot, n: int, split: str | None) -> tuple[Ints, Bools]:
+        audit_ids, purposes = snapshot.next_reviews(n, split=split)
         self._workspace.log.offer(columns.suggestions(snapshot, audit_ids))
         return audit_ids, purposes != Purpose.SUSPECT
 

@@ -1,7 +1,7 @@
 """The user's own table, with the audit's columns or with its corrections."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -10,13 +10,16 @@ import pyarrow as pa
 from core.dataset.formats.writers import WRITERS, csv_text
 from core.dataset.source import Source
 from core.errors import AuditError
+from core.snapshots import columns
+from core.snapshots.snapshot import Snapshot
 from core.support.files import written_whole
+from core.workspace.store.table import in_file_order
 
 if TYPE_CHECKING:
     from core.dataset.formats.clean import Cleaning
 
-ExportKind = Literal["audit", "changes", "clean"]
-KINDS = ("audit", "changes", "clean")
+ExportKind = Literal["audit", "changes", "clean", "training"]
+KINDS = get_args(ExportKind)
 SUFFIXES = (".csv", ".xlsx", ".parquet", ".jsonl")
 
 # A spreadsheet runs a cell that starts with = + - or @. Numbers and names that start so are left alone.
@@ -26,6 +29,11 @@ _FILE_NAME = r"[-+@][^=+()|!\[\]&*^\"]*(?: \([0-9]+\))?\.[A-Za-z]{3,4}"
 _IDENTIFIER = r"-[-_0-9]*[A-Za-z_][-_0-9A-Za-z]*"
 _HARMLESS = rf"\s*(?:[-+]+|{_NUMBER}|{_FILE_NAME}|{_IDENTIFIER})\s*"
 _CELL_REFERENCE = r"\s*-+[A-Z]{1,3}[0-9]+(?:-[A-Z]{0,3}[0-9]+)*\s*"
+
+
+def export_snapshot(snapshot: Snapshot, out: Path, kind: ExportKind) -> None:
+    table, audit = columns.for_training(snapshot) if kind == "training" else _whole_file(snapshot)
+    write_export(out, table, audit, snapshot.source, kind, snapshot.dataset.frame)
 
 
 def write_export(
@@ -50,24 +58,21 @@ def write_export(
         raise AuditError(
             f"An export can't be named {out.name!r}. End its name with one of {', '.join(SUFFIXES)}."
         )
-    changed, excluded = _changed(table, audit, source), _excluded(audit)
     with written_whole(out) as partial:
         if kind == "clean":
             _cleaning(table, audit, source, frame).write(partial, suffix)
-            return int((~excluded).sum())
+            return int((~_excluded(audit)).sum())
         rows = _with_audit(table, audit)
         if kind == "changes":
-            rows = rows[changed | excluded]
+            rows = rows[_changed(table, audit, source) | _excluded(audit)]
         with partial.open("wb") as file:
             WRITERS[suffix](_neutralised(rows) if suffix in (".csv", ".tsv") else rows, file)
         return len(rows)
 
 
-def clean_frame(
-    table: pd.DataFrame, audit: pd.DataFrame, source: Source, frame: pa.Table | None = None
-) -> pd.DataFrame:
+def clean_frame(snapshot: Snapshot) -> pd.DataFrame:
     """The clean export as a DataFrame, with the index and types of the one that was audited."""
-    return _cleaning(table.reset_index(drop=True), audit.reset_index(drop=True), source, frame).as_frame()
+    return _cleaning(*_whole_file(snapshot), snapshot.source, snapshot.dataset.frame).as_frame()
 
 
 def audit_csv(table: pd.DataFrame, audit: pd.DataFrame) -> str:
@@ -84,6 +89,10 @@ def default_name(source: Source, kind: ExportKind) -> str:
         suffix = ".parquet" if kind == "clean" and labels and shards_of(labels) else ".csv"
         return f"{labels.name if labels else 'labels'}-{kind}{suffix}"
     return f"{labels.stem}-{kind}{labels.suffix if kind == 'clean' else '.csv'}"
+
+
+def _whole_file(snapshot: Snapshot) -> tuple[pd.DataFrame, pd.DataFrame]:
+    return columns.as_text(snapshot, in_file_order(snapshot.dataset))
 
 
 def _cleaning(table: pd.DataFrame, audit: pd.DataFrame, source: Source, frame: pa.Table | None) -> "Cleaning":
@@ -137,8 +146,8 @@ def _neutralised(rows: pd.DataFrame) -> pd.DataFrame:
         live = signed[~signed.str.fullmatch(_HARMLESS) | signed.str.fullmatch(_CELL_REFERENCE)]
         return texts.mask(texts.index.isin(live.index), "'" + live) if len(live) else texts
 
-    columns = [
+    safe = [
         column if pd.api.types.is_numeric_dtype(column) else neutralise(column.astype("str"))
         for _, column in rows.items()
     ]
-    return pd.concat(columns, axis=1).set_axis(neutralise(pd.Series(rows.columns, dtype="str")), axis=1)
+    return pd.concat(safe, axis=1).set_axis(neutralise(pd.Series(rows.columns, dtype="str")), axis=1)

@@ -10,7 +10,6 @@ from core.evidence.forecast import FAST_LOOK, expected_stages, has_nvidia_driver
 from core.evidence.result import RoundInput, RoundResult
 from core.features.backbone import ENCODING
 from core.settings import Settings
-from core.snapshots.decisions import applied
 from core.snapshots.training import training_labels
 from core.support.distributed import from_first_process, is_first_process, join_world, wait_for_all
 from core.support.progress import Progress
@@ -27,7 +26,6 @@ def round_input(workspace: Workspace, revision: int, settings: Settings | None =
     dataset = workspace.imported().dataset
     rows, source = dataset.rows, dataset.source
     labels = training_labels(workspace, revision)
-    given = applied(workspace.log.standing(revision), dataset).original
     has_images = source.images is not None and (rows["path"] != "").any()
     return RoundInput(
         values=labels.values,
@@ -43,7 +41,7 @@ def round_input(workspace: Workspace, revision: int, settings: Settings | None =
         vector_rows=rows["vector"].to_numpy(),
         extra_vectors=None if source.extra_embeddings is None else load_embeddings(source.extra_embeddings),
         predictions=rows["predicted"].to_numpy() if "predicted" in rows else None,
-        given=np.where(dataset.usable & ~dataset.scale.is_stray(given), given, np.nan),
+        given=labels.given,
         last_backbones=workspace.rounds.last_backbones(),
     )
 

@@ -8,8 +8,8 @@ from core import Audit
 from core.review import recall, remember
 
 
-def review(audit: Audit) -> None:
-    _mount(audit, "review", {"panel": "review"})
+def review(audit: Audit, split: str | None = None) -> None:
+    _mount(audit, "review", {"panel": "review", "split": split})
 
 
 def gallery(audit: Audit, subset: str | None = None) -> None:

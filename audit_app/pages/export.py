@@ -12,6 +12,7 @@ import sample_data
 from audit_app import navigation, ui
 from audit_app.parts.file_picker import path_field
 from audit_app.parts.groups import column_choice
+from audit_app.parts.new_batch import new_batch
 from audit_app.parts.notices import caveats
 from audit_app.parts.polling import rerun_when
 from audit_app.parts.words import counted
@@ -22,11 +23,15 @@ from core.views import SuggestionView
 KINDS: dict[ExportKind, tuple[str, str]] = {
     "clean": (
         "Clean labels",
-        "Your file with your corrections, and without excluded rows. Ready to train on.",
+        "Your file with your corrections, and without excluded rows.",
     ),
     "audit": (
         "Full audit",
         "Every row, with its suggestion, interval, probability of being wrong and decision.",
+    ),
+    "training": (
+        "Training targets",
+        "Each kept row's best label, its spread and a weight, for your own model.",
     ),
     "changes": ("Changes only", "The audit's rows for just the labels that you changed or excluded."),
 }
@@ -93,11 +98,11 @@ st.markdown(
     f"**{overview.changed:,} relabelled** and **{overview.excluded:,} "
     f"excluded**.{waiting if overview.suspects else ''}"
 )
-if (suggestions := SuggestionView(snapshot)).worth_taking:
+if (plan := SuggestionView(snapshot).plan).worth_taking:
     with st.container(border=True, horizontal=True, vertical_alignment="center", wrap=False):
         st.markdown(
-            f"Not taken yet: **{counted(len(suggestions.plan), 'suggestion')}**, which should remove about "
-            f"**{suggestions.gain:.0%}** of the error that is left."
+            f"Not taken yet: **{counted(len(plan), 'suggestion')}**, which should remove about "
+            f"**{plan.gain:.0%}** of the error that is left."
         )
         navigation.link("suggestions", "See them first")
 if overview.conflicts:
@@ -143,3 +148,7 @@ with report_column.container(border=True, height="stretch"):
     )
     report_name = name.stem.removesuffix(kind) + "report.html"
     deliver(lambda path: audit.report(path, compare, images), report_name, folder, "report", primary=False)
+
+with st.container(border=True):
+    st.subheader("Check a new batch")
+    new_batch(audit, snapshot)

@@ -6,6 +6,7 @@ from audit_app import navigation, ui
 from audit_app.parts.charts import chart
 from audit_app.parts.files_changed import conflicts, file_problems
 from audit_app.parts.notices import new_rows, round_notes
+from audit_app.parts.outcome import outcome
 from audit_app.parts.polling import rerun_when
 from audit_app.parts.round_progress import last_failure, round_progress
 from audit_app.parts.self_check import self_check
@@ -100,6 +101,9 @@ if snapshot.scores.left.outranked:
     st.warning(ui.plain(OverviewView(snapshot).left_summary()), icon=":material/rule:")
 round_notes(snapshot)
 conflicts(audit, snapshot)
+# It takes a fit of its own, so it is drawn last, in a place that is kept for it.
+at_the_end = snapshot.advice.step in ("suggest", "stop")
+outcome_place = st.container() if at_the_end else None
 figures(snapshot)
 
 learned_column, check_column = st.columns([3, 2])
@@ -107,6 +111,10 @@ with learned_column.container(border=True, height="stretch", gap="xsmall"):
     what_was_learned(snapshot)
 with check_column.container(border=True, height="stretch", gap="xsmall"):
     self_check(audit)
+outcome_place = outcome_place or st.container()
 footer(snapshot)
+with outcome_place:
+    if snapshot.scored_revision == snapshot.revision:
+        outcome(snapshot)
 if snapshot.scored_revision < snapshot.revision:
     rerun_when(lambda: audit.snapshot(wait=False).scored_revision > snapshot.scored_revision, every=0.5)

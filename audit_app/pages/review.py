@@ -1,7 +1,10 @@
 """One image at a time, by keyboard."""
 
-from audit_app import ui
+import streamlit as st
+
+from audit_app import address, ui
 from audit_app.components import panels
 
-audit, _ = ui.require_findings()
-panels.review(audit)
+audit, snapshot = ui.require_findings()
+address.keep_choice("split", snapshot.splits.names, None)
+panels.review(audit, st.session_state["split"])

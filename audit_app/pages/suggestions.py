@@ -30,7 +30,7 @@ def figures(view: SuggestionView, snapshot: Snapshot) -> None:
         (
             "Expected mean error",
             f"{plan.error_before:#.3g} → {plan.error_after:#.3g}{unit}",
-            f"{view.gain:.0%} less, over all labels",
+            f"{plan.gain:.0%} less, over all labels",
         ),
         ("Expected wrong labels", f"{plan.wrong_before:,.0f} → {plan.wrong_after:,.0f}", "by the model"),
     )
@@ -68,8 +68,12 @@ ui.header(
 audit, _ = ui.require_findings()
 with st.spinner("Learning from your last decisions…"):
     snapshot = audit.snapshot()
-view = SuggestionView(snapshot)
 offer_undo(audit)
+view = SuggestionView(snapshot)
+if held_back := view.plan.held_back:
+    why = "They are left out, because a model that is scored on its own guesses looks better than it is."
+    if st.checkbox(f"Move {counted(held_back, 'test label')} too", key="include_test", help=why):
+        view = SuggestionView(snapshot, include_test=True)
 if not len(view.plan):
     hint = "A change is suggested only where it clearly helps. More reviews may bring some."
     ui.empty_state("No suggestion is waiting", hint, "task_alt", "export", "Go to Export")

@@ -17,10 +17,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = parser.parse_args(with_lists_attached(arguments) or ["--help"])
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="")
+    status = None
     try:
         from core.cli import commands
 
-        getattr(commands, options.command.replace("-", "_"))(options)
+        status = getattr(commands, options.command.replace("-", "_"))(options)
         sys.stdout.flush()
     except AuditError as error:
         return _failed(explained(error))
@@ -37,7 +38,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if os.environ.get("ORDINAL_AUDIT_DEBUG"):
             raise
         return _failed(f"{error!r}\nThis is a fault in Ordinal Audit. ORDINAL_AUDIT_DEBUG=1 shows where.")
-    return 0
+    return status or 0
 
 
 def _failed(message: str) -> int:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NoReturn, get_args
 
 from core.cli.wording import flag
-from core.dataset.source import OPTIONS
+from core.dataset.source import BATCH_OPTIONS, OPTIONS
 from core.settings import Effort, Method, Preset
 
 _USUAL_OPTIONS = (
@@ -63,6 +63,9 @@ def build_parser() -> argparse.ArgumentParser:
 
     queue = command("queue", "print the next images to review, as CSV")
     queue.add_argument("-n", type=_count, default=20, metavar="K", help="how many (default: 20)")
+    queue.add_argument(
+        "--split", metavar="NAME", help="review this split alone, such as test, to sign it off"
+    )
 
     decide = command("decide", "save decisions, all or none")
     decide.add_argument(
@@ -75,6 +78,7 @@ def build_parser() -> argparse.ArgumentParser:
     suggestions = command("suggestions", "say what taking all suggestions would do")
     suggestions.add_argument("--compare-column", metavar="C", help="say if one group would be moved more")
     suggestions.add_argument("--take", action="store_true", help="take them, as one batch that can be undone")
+    suggestions.add_argument("--include-test", action="store_true", help="move the test split's labels too")
     suggestions.add_argument("--who", help="the name in the history (default: your user name)")
 
     undo = command("undo", "take back the last batch of decisions").add_mutually_exclusive_group()
@@ -92,9 +96,10 @@ def build_parser() -> argparse.ArgumentParser:
     export.add_argument("out", type=Path, metavar="OUT", help="a .csv, .xlsx, .parquet or .jsonl file")
     export.add_argument(
         "--kind",
-        choices=("audit", "changes", "clean"),
+        choices=("audit", "changes", "clean", "training"),
         default="audit",
-        help="every row with the audit_ columns (default), the changes alone, or your own file corrected",
+        help="every row with the audit_ columns (default), the changes alone, your own file corrected, "
+        "or targets and weights to train on",
     )
 
     report = command("report", "write one HTML file of evidence for a colleague")
@@ -107,6 +112,12 @@ def build_parser() -> argparse.ArgumentParser:
     predict.add_argument("--images", type=Path, metavar="DIR", help="the folder that paths are relative to")
     predict.add_argument("--path-column", metavar="C", help=OPTIONS["path_column"])
 
+    check = command("check", "judge a new batch of labelled images; exit with 3 if too many are wrong")
+    check.add_argument("labels", metavar="NEW", help=OPTIONS["labels"])
+    check.add_argument("--max-wrong", default="3%", metavar="SHARE", help="as in 3%% (the default) or 0.03")
+    for option in BATCH_OPTIONS:
+        _add_option(check, option)
+
     command("self-check", "plant errors in a copy of the labels, and say how many are found")
     return parser
 
@@ -115,21 +126,21 @@ def _add_run_options(run: argparse.ArgumentParser) -> None:
     run.add_argument("labels", nargs="?", metavar="LABELS", help=OPTIONS["labels"])
     data, training = run.add_argument_group("the data set"), run.add_argument_group("training")
     answers = run.add_argument_group("answers, for when the label file can be read in several ways")
-    for option, meaning in OPTIONS.items():
+    for option in OPTIONS:
         if option != "labels":
-            group = data if option in _USUAL_OPTIONS else answers
-            group.add_argument(
-                flag(option), help=meaning.replace("%", "%%"), metavar=option.split("_")[-1].upper()
-            )
-    training.add_argument(
-        "--effort", choices=get_args(Effort), help="default: thorough on a GPU, else standard"
-    )
+            _add_option(data if option in _USUAL_OPTIONS else answers, option)
+    training.add_argument("--effort", choices=get_args(Effort), help="default: standard")
     training.add_argument("--seed", type=_count, metavar="N", help="the same seed gives the same findings")
     training.add_argument("--method", choices=get_args(Method), help="default: both")
     training.add_argument("--backbone", metavar="NAME", help="any timm model (default: DINOv2-S)")
     training.add_argument("--weights", metavar="FILE", help="the backbone's weights, in place of a download")
     training.add_argument("--preset", choices=get_args(Preset), help="SOL's published VGG16 set-up")
     training.add_argument("--reset-settings", action="store_true", help="forget the earlier training options")
+
+
+def _add_option(group: argparse._ActionsContainer, option: str) -> None:
+    meaning = OPTIONS[option].replace("%", "%%")
+    group.add_argument(flag(option), help=meaning, metavar=option.split("_")[-1].upper())
 
 
 def _count(text: str) -> int:

@@ -4,6 +4,7 @@ import json
 import shlex
 import sys
 from argparse import Namespace
+from contextlib import suppress
 from dataclasses import fields, replace
 from importlib import import_module
 from pathlib import Path
@@ -15,14 +16,16 @@ import pandas as pd
 from core.audit import Audit
 from core.bars import progress_bars
 from core.cli.status import cautions, standing, status_lines, status_record
-from core.dataset.source import OPTIONS, Source
+from core.dataset.source import BATCH_OPTIONS, OPTIONS, Source
 from core.errors import AuditError
 from core.findings.wording import counted, distance_in_words
 from core.settings import Settings
+from core.snapshots.outcome_wording import checks_summary
 from core.support.distributed import is_first_process
 from core.workspace.workspace import Workspace
 
 EXAMPLES = 5
+OVER_THE_LIMIT = 3
 _COMMAND_OF_STEP = {
     "review": "app",
     "check": "app",
@@ -65,7 +68,10 @@ def app(options: Namespace) -> None:
 
 def queue(options: Namespace) -> None:
     audit = Audit.open(options.workspace)
-    sys.stdout.write(audit.queue_csv(options.n))
+    sys.stdout.write(audit.queue_csv(options.n, options.split))
+    if options.split is not None:
+        snapshot = audit.snapshot()
+        _say(f"“{snapshot.splits.named(options.split)}”: {checks_summary(snapshot.checks_of(options.split))}")
     _say(*cautions(audit))
 
 
@@ -89,7 +95,12 @@ def suggestions(options: Namespace) -> None:
     from core.views.suggestions import SuggestionView
 
     audit = Audit.open(options.workspace)
-    view, scale = SuggestionView(audit.snapshot()), audit.scale
+    view, scale = SuggestionView(audit.snapshot(), options.include_test), audit.scale
+    if held_back := view.plan.held_back:
+        _say(
+            f"Leaving out {counted(held_back, 'test label')}, since a model's guesses would flatter "
+            "that model. --include-test moves them too."
+        )
     if not len(plan := view.plan):
         print("There is no suggestion to take.")
         return
@@ -111,7 +122,8 @@ def suggestions(options: Namespace) -> None:
     for each in np.unique(np.linspace(0, len(plan) - 1, EXAMPLES).astype(int)).tolist():
         name = paths[plan.audit_ids[each]] or f"audit_id {plan.audit_ids[each]}"
         print(f"  {name}: {scale.show(plan.labels[each])} -> {scale.show(plan.suggested[each])}")
-    _say(f"Take them with: {_command('suggestions --take', options)}")
+    taking = "suggestions --take" + " --include-test" * options.include_test
+    _say(f"Take them with: {_command(taking, options)}")
 
 
 def undo(options: Namespace) -> None:
@@ -166,6 +178,18 @@ def predict(options: Namespace) -> None:
         for column in ("audit_predicted", "audit_low", "audit_high"):
             predicted[column] = audit.scale.format_all(predicted[column])
     _print_csv(predicted)
+
+
+def check(options: Namespace) -> int:
+    from core.export import audit_csv
+
+    source = Source.from_dict({option: getattr(options, option) for option in ("labels", *BATCH_OPTIONS)})
+    with progress_bars(is_first_process()) as progress:
+        found = Audit.open(options.workspace).check(source, max_wrong=options.max_wrong, progress=progress)
+    with suppress(BrokenPipeError):  # A reader that stops early must not turn a failed check into a pass.
+        print(audit_csv(*found.as_text), end="", flush=True)
+    _say(found.summary(), *found.notes)
+    return 0 if found.passed else OVER_THE_LIMIT
 
 
 def self_check(options: Namespace) -> None:

@@ -1,12 +1,33 @@
 """Where an audit stands, for a person and for a script."""
 
+import math
 from dataclasses import asdict, fields
 from typing import Any
 
 from core.audit import Audit
 from core.cli.wording import explained
 from core.findings import wording
+from core.findings.totals.draws import Estimate
+from core.findings.totals.outcome import Figures
 from core.findings.wording import counted
+from core.snapshots.outcome import SplitOutcome
+from core.snapshots.outcome_wording import OutcomeWording
+
+_FIGURES = ("error_before", "error_now", "wrong_before", "wrong_left")
+_OF_FINDINGS = (
+    "round",
+    "counts",
+    *_FIGURES,
+    "splits",
+    "groups_across_splits",
+    "group_names_across_splits",
+    "copies_across_splits",
+    "moved_in_bulk",
+    "random_checks",
+    "reviewers",
+    "advice",
+    "notes",
+)
 
 
 def status_lines(audit: Audit) -> list[str]:
@@ -19,7 +40,18 @@ def status_lines(audit: Audit) -> list[str]:
     if not rounds:
         return [*lines, "There are no findings yet."]
     which = "First findings, from a fast look." if rounds[-1].provisional else f"Round {rounds[-1].number}."
-    return [*lines, which, *standing(audit)]
+    return [*lines, which, *standing(audit), *_outcome_lines(OutcomeWording(audit.snapshot()))]
+
+
+def _outcome_lines(words: OutcomeWording) -> list[str]:
+    lines = ["", *words.summary(), *words.caveats()]
+    if words.outcome.splits:
+        lines += ["", *words.table().rename_axis(None).to_string().splitlines(), ""]
+        lines += [
+            line for name in words.tests for line in (words.verdict(name), words.model_score(name)) if line
+        ]
+        lines += words.leaks()
+    return [*lines, ""]
 
 
 def standing(audit: Audit) -> list[str]:
@@ -59,15 +91,18 @@ def status_record(audit: Audit) -> dict[str, Any]:
     job = audit.job()
     record: dict[str, Any] = {"job": job and {"state": job.state, "stage": job.stage, "error": job.error}}
     if not audit.rounds():
-        return record | dict.fromkeys(
-            ("round", "counts", "wrong_left", "random_checks", "reviewers", "advice", "notes")
-        )
+        return record | dict.fromkeys(_OF_FINDINGS)
     snapshot = audit.snapshot()
-    left, reviewers = snapshot.scores.left, snapshot.scores.reviewers
+    left, reviewers, outcome = snapshot.scores.left, snapshot.scores.reviewers, snapshot.outcome
     return record | {
         "round": snapshot.round.number,
         "counts": asdict(snapshot.overview),
-        "wrong_left": {"estimate": left.estimate, "low": left.low, "high": left.high, "known": left.known},
+        **_figures(outcome.whole),
+        "splits": {name: _split_record(split) for name, split in outcome.splits.items()},
+        "groups_across_splits": len(outcome.groups_across_splits),
+        "group_names_across_splits": outcome.groups_across_splits if outcome.has_groups else None,
+        "copies_across_splits": outcome.copies_across_splits,
+        "moved_in_bulk": {"unseen": outcome.moved, "tested_by": outcome.tests_of_moves},
         "random_checks": {
             "made": left.random_checks,
             "differed": left.wrong_in_checks,
@@ -79,4 +114,25 @@ def status_record(audit: Audit) -> dict[str, Any]:
         },
         "advice": asdict(snapshot.advice),
         "notes": [*snapshot.result.notes, *cautions(audit)],
+    }
+
+
+def _figures(figures: Figures) -> dict[str, Any]:
+    return {
+        name: {each.name: getattr(getattr(figures, name), each.name) for each in fields(Estimate)}
+        for name in _FIGURES
+    }
+
+
+def _split_record(split: SplitOutcome) -> dict[str, Any]:
+    return {
+        "images": split.figures.images,
+        **_figures(split.figures),
+        "is_test": split.is_test,
+        "trust": split.trust,
+        "signed_off": split.trust == "signed off",
+        "random_checks": asdict(split.checks) | {"narrow": split.checks.narrow},
+        "model_error": {
+            name: None if math.isnan(size) else size for name, size in asdict(split.model).items()
+        },
     }

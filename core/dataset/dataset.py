@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ from core.dataset.images.levels import Levels
 from core.dataset.images.stored import StoredImages
 from core.dataset.scale import Scale
 from core.dataset.source import Source
+from core.dataset.splits import Splits
 from core.errors import AuditError
 from core.support.limits import MIN_IMAGES
 
@@ -73,6 +75,11 @@ class Dataset:
     @property
     def usable(self) -> NDArray[np.bool_]:
         return (self.rows["problem"] == "").to_numpy()
+
+    @cached_property
+    def splits(self) -> Splits:
+        column = self.source.split_column
+        return Splits.of(self.table[column]) if column in self.table else Splits.none(len(self.rows))
 
     def image_files(self, rows: ArrayLike | None = None) -> NDArray[np.object_]:
         """The `Path` of each of these rows' images, or of every row's. Nothing else joins paths."""

@@ -19,7 +19,7 @@ from core.dataset.images.decode import find_levels
 from core.dataset.images.embeddings import vector_indices, vector_names
 from core.dataset.images.files import image_files
 from core.dataset.images.stored import StoredImages, named_images
-from core.dataset.labels.parse import ParsedLabels, read_labels, read_predictions
+from core.dataset.labels.parse import KnownLabels, ParsedLabels, read_labels, read_predictions
 from core.dataset.labels.words import sound_ordered
 from core.dataset.names import is_image_name, listing
 from core.dataset.paths.image_folder import list_images
@@ -47,10 +47,14 @@ def read_dataset(source: Source, frame: pd.DataFrame | None = None) -> Dataset:
 
     Raises a `Question` where the data can be read in more than one way.
     """
-    source = _anchored(source)
+    source = anchored(source)
     if source.embeddings and source.extra_embeddings:
         raise AuditError("Extra embeddings go beside images, not beside embeddings.", "extra_embeddings")
-    table = _open_table(source, frame)
+    return read_open_table(open_table(source, frame), source)
+
+
+def read_open_table(table: Table, source: Source, known: KnownLabels | None = None) -> Dataset:
+    """With `known`, the labels are read as those were, and stay on their scale."""
     table, source, images, stored = _find_images(table, source)
     cells, source = _with_labels(table, images, source)
     problems = np.array(images.problems, dtype=object)
@@ -61,17 +65,18 @@ def read_dataset(source: Source, frame: pd.DataFrame | None = None) -> Dataset:
     column = source.label_column or ""
     first = np.arange(len(cells))
     if run := columns_of_run(column, list(cells.columns)):
-        tally = tally_columns(cells, run, in_use, source)
+        tally = tally_columns(cells, run, in_use, source, known)
     elif holds_lists(cells[column]):
-        source, tally = tally_lists(cells, in_use, source)
+        source, tally = tally_lists(cells, in_use, source, known)
     elif rows_are_votes(cells, images.names, source, table.of_tasks):
         source = replace(source, votes="rows")
         image, first = _images_of_rows(images.names)
-        tally = tally_rows(cells, image, in_use, source)
+        tally = tally_rows(cells, image, in_use, source, known)
         cells = _one_row_per_image(cells, image, first, source).assign(**{column: tally.labels.given})
     else:
         source = replace(source, rater_column=None, votes=source.votes if source.votes == "no" else None)
-        tally = with_histogram_noise(_read_column(table, cells[column], in_use, source), cells, source)
+        labels = _read_column(table, cells[column], in_use, source, known)
+        tally = with_histogram_noise(labels, cells, source)
     if source.votes != "rows":
         problems[(problems == "") & ~in_use] = _OVERLONG
 
@@ -85,7 +90,7 @@ def read_dataset(source: Source, frame: pd.DataFrame | None = None) -> Dataset:
     notes = [*table.notes, *images.notes, *tally.labels.notes]
     if source.group_column in cells:
         notes.append(f"Images with the same {source.group_column!r} are judged together.")
-    scale = tally.labels.scale.with_growth(source.tolerance_growth or 0.0)
+    scale = known.scale if known else tally.labels.scale.with_growth(source.tolerance_growth or 0.0)
     if len(strays := rows["given"][scale.is_stray(rows["value"])]):
         notes.append(
             f"Labels far outside the scale, such as {strays.iloc[0]}, come first in review "
@@ -110,7 +115,7 @@ def read_unlabelled(
             raise AuditError(f"There are no images in {named}. Check the folder.")
         files = image_files(folder, names, audited.levels)
         return pd.DataFrame({"path": names}), files, np.full(len(names), "", object)
-    table = _open_table(source, None if frame is None else pd.DataFrame(frame))
+    table = open_table(source, None if frame is None else pd.DataFrame(frame))
     if source.path_column is None and audited.source.path_column in table.cells.columns:
         source = replace(source, path_column=audited.source.path_column)
     table, source, images, stored = _find_images(table, source)
@@ -137,10 +142,12 @@ def _find_images(table: Table, source: Source) -> tuple[Table, Source, Matched, 
     return replace(table, cells=cells), source, matched, StoredImages(column)
 
 
-def _read_column(table: Table, column: pd.Series, in_use: NDArray[np.bool_], source: Source) -> ParsedLabels:
+def _read_column(
+    table: Table, column: pd.Series, in_use: NDArray[np.bool_], source: Source, known: KnownLabels | None
+) -> ParsedLabels:
     """A file's classes are often in the alphabet's order, so theirs is at most an order to offer."""
     try:
-        return read_labels(column, in_use, source)
+        return read_labels(column, in_use, source, known)
     except Question as question:
         classes = table.classes.get(str(column.name), ())
         if question.option != "order" or source.order or list(classes) == sorted(classes):
@@ -158,7 +165,7 @@ def _with_levels(dataset: Dataset) -> Dataset:
     return replace(dataset, levels=find_levels(dataset.image_files(sample)))
 
 
-def _anchored(source: Source) -> Source:
+def anchored(source: Source) -> Source:
     """The source with paths that hold from any working folder."""
     for option in PATH_OPTIONS:
         if path := getattr(source, option):
@@ -169,7 +176,7 @@ def _anchored(source: Source) -> Source:
     return source
 
 
-def _open_table(source: Source, frame: pd.DataFrame | None) -> Table:
+def open_table(source: Source, frame: pd.DataFrame | None) -> Table:
     if frame is not None:
         table = read_frame(frame)
     elif source.labels:

@@ -23,7 +23,7 @@ OPTIONS = {
     "embeddings": "a .npy file with one vector per data row, to stand in for the images",
     "extra_embeddings": "a .npy file with one vector per data row, as one more source beside the images",
     "predictions_column": 'the column of your own model\'s predictions, as more evidence, or "none"',
-    "split_column": "the column that says train or test, to report copies that cross it",
+    "split_column": "the column that says train or test, for the figures of each split",
     "path_pattern": 'how to build a path from several columns, as in "{user}/face.{id}.jpg"',
     "label_pattern": 'where the label is in a file name, as in "{label}_*"',
     "missing": 'the labels that mean "no label", as in "-1,999"; "nothing" keeps them all',
@@ -41,6 +41,19 @@ OPTIONS = {
 NO_GROUPS = "none"
 PATH_OPTIONS = ("labels", "images", "embeddings", "extra_embeddings")
 LIST_OPTIONS = ("order", "missing")
+FORMAT_OPTIONS = ("sheet", "header", "separator", "decimal", "encoding")
+BATCH_OPTIONS = (
+    "images",
+    "embeddings",
+    "path_column",
+    "label_column",
+    "path_pattern",
+    "label_pattern",
+    "votes",
+    "vote_values",
+    *FORMAT_OPTIONS,
+)
+"""Those in which a new batch may differ from the audit that judges it."""
 _CHOICES = {
     "votes": ("rows", "counts", "raters", "no"),
     "decimal": ("point", "comma"),

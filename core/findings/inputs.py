@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from core.dataset.scale import Scale
 from core.support.arrays import Bools, Floats, Ints
 
 
@@ -116,3 +117,18 @@ class Reviews:
         opinions = self.opinions.take(kept[self.opinions.row])
         opinions = replace(opinions, row=(np.cumsum(kept) - 1)[opinions.row])
         return type(self)(self.verdict[kept], self.value[kept], opinions, self.clash[kept])
+
+
+@dataclass(frozen=True)
+class FirstLooks:
+    """The first answer about each image. Later ones may have been swayed by a suggestion."""
+
+    value: Floats
+    """NaN where there is none."""
+    own: Bools
+    """She gave a value of her own, rather than choose one that was shown."""
+    label: Floats
+    """The image's label at that time; without an answer, today's."""
+
+    def differs(self, scale: Scale) -> Bools:
+        return scale.differs(self.value, self.label)

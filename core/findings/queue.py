@@ -1,15 +1,16 @@
 """The order in which images are reviewed."""
 
 from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 
 from core.dataset.scale import Scale
-from core.findings.estimate import random_checks
-from core.findings.inputs import Reviews, Verdict
+from core.findings.inputs import FirstLooks, Reviews, Verdict
 from core.findings.noise.observations import second_draw
 from core.findings.scores import Scores
-from core.support.arrays import Floats, Ints
+from core.findings.totals.checks import random_checks
+from core.support.arrays import Bools, Floats, Ints
 
 CHECK_EVERY = 15
 CHECK_EVERY_AT_THE_END = 2
@@ -41,6 +42,17 @@ class Purpose(IntEnum):
     CHECK = 1
     RATING = 2
     THIRD_OPINION = 3
+
+
+class SplitTurn(NamedTuple):
+    """Where the review of one split stands."""
+
+    offered: Bools
+    """Its rows, but for those on screen."""
+    done: int
+    measured: bool
+    blind: bool
+    """Its suspects too are rated before any suggestion is shown, as those of a test split are."""
 
 
 def best_hit_rate(p_wrong: Floats) -> float:
@@ -143,6 +155,34 @@ def next_reviews(scores: Scores, reviews: Reviews, scale: Scale, n: int) -> tupl
             due = (reviewed[each] + np.arange(len(best)) + 0.5 + each / (2 * BANDS)) * BAND_EVERY
             add(best, np.maximum(due, done + np.arange(len(due)) * BAND_EVERY) - 0.005)
 
+    return _merged(lists, n)
+
+
+def next_in_split(
+    scores: Scores, reviews: Reviews, first: FirstLooks, scale: Scale, n: int, split: SplitTurn
+) -> tuple[Ints, Ints]:
+    """The same for one split. Until it is measured, every other turn is a random check of it.
+
+    A rating changes no label, so an image whose rating differs from its label comes back to be decided.
+    """
+    offered = split.offered & np.isfinite(scores.p_wrong) & (reviews.verdict != Verdict.EXCLUDE)
+    lottery, n = scores.lottery, max(min(n, len(offered)), 0)
+    unseen, cost = offered & ~reviews.looked_at, -review_value(scores, scale) * (1 - 1e-9 * lottery)
+    to_decide = offered & (reviews.verdict == Verdict.RATE) & first.differs(scale)
+    suspects = unseen & (reviews.verdict == Verdict.NONE) & (scores.suspect | scale.is_stray(scores.given))
+    turns, lead = np.arange(n, dtype=float), n if split.measured else 0.5 - split.done % 2
+    lists = [
+        (offered & reviews.clash, lottery, turns - 3 * n, Purpose.THIRD_OPINION),
+        (to_decide, lottery, turns - 2 * n, Purpose.SUSPECT),
+        (suspects, cost, turns, Purpose.RATING if split.blind else Purpose.SUSPECT),
+        (unseen, lottery, turns + lead, Purpose.CHECK),
+    ]
+    chosen = [(_smallest(np.flatnonzero(rows), keys, n), due, why) for rows, keys, due, why in lists]
+    return _merged([(rows, due[: len(rows)], why) for rows, due, why in chosen], n)
+
+
+def _merged(lists: list[tuple[Ints, Floats, Purpose]], n: int) -> tuple[Ints, Ints]:
+    """The first `n` rows by the turn at which each falls due."""
     order = np.argsort(np.concatenate([turns for _, turns, _ in lists]), kind="stable")
     merged = np.concatenate([rows for rows, _, _ in lists])[order]
     purposes = np.concatenate([np.full(len(rows), purpose) for rows, _, purpose in lists])[order]

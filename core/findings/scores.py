@@ -1,12 +1,12 @@
 """Score every row from the evidence and the opinions so far. NumPy alone, so it can follow each decision."""
 
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from core.dataset.scale import Scale
 from core.findings.belief import PLAUSIBLE, Belief
-from core.findings.estimate import Checks, ErrorsLeft, errors_left, errors_left_by_checks_alone
 from core.findings.inputs import Evidence, Given, Reviews, Verdict
 from core.findings.learned import Noise, Reviewers
 from core.findings.noise.fit import Fitted, fit_noise
@@ -16,6 +16,9 @@ from core.findings.noise.model import Model
 from core.findings.noise.observations import Binned, Rows
 from core.findings.noise.posterior import quantile_cell
 from core.findings.summary import best_labels
+from core.findings.totals.checks import Checks
+from core.findings.totals.draws import Loss
+from core.findings.totals.left import ErrorsLeft, errors_left
 from core.findings.true_labels import TrueLabels
 from core.support.arrays import Bools, Floats, Ints
 
@@ -83,19 +86,50 @@ class Scores:
         """The scale's values, and the model's probabilities over them for audited rows: (rows, values)."""
         return self.truth_values, self.cell_distributions[self.cell_of_row[rows]]
 
+    def mean_square_distance(self, rows: Ints, labels: Floats) -> Floats:
+        """From a label of each of these rows to its truth."""
+        centred = self.truth_values - self.truth_values.mean()
+        mean, square = (
+            (self.cell_distributions @ centred**power)[self.cell_of_row[rows]] for power in (1, 2)
+        )
+        labels = labels - self.truth_values.mean()
+        return np.maximum(square - 2 * mean * labels + labels**2, 0)
+
+
+@dataclass(frozen=True)
+class Learned:
+    """The fitted noise model, before it is applied to each row."""
+
+    audited: Bools
+    rows: Rows
+    fitted: Fitted
+    fine_model: Model
+    """On the grid that rows are scored on."""
+    checks: Checks
+    supplied: bool
+
+    @classmethod
+    def of(cls, evidence: Evidence, given: Given, reviews: Reviews, scale: Scale) -> Self:
+        audited = np.isfinite(evidence.centre) & np.isfinite(given.value)
+        rows = Rows.of(evidence, given, reviews, audited, scale)
+        opinions = rows.reviews.opinions
+        typed = opinions.value[np.isin(opinions.verdict, (Verdict.SET, Verdict.RATE))]
+        labelled_by = given.labelled_by or ("eye" if rows.label_sd.any() else None)
+        fitted = fit_noise(rows.model(Grid.of(scale, typed, FIT_CELLS)), rows, labelled_by)
+        fine_model = replace(fitted.model, grid=Grid.of(scale, typed, SCORE_CELLS))
+        return cls(
+            audited, rows, fitted, fine_model, Checks.of(fitted, rows, evidence.supplied), evidence.supplied
+        )
+
 
 def score(evidence: Evidence, given: Given, reviews: Reviews, scale: Scale) -> Scores:
     """Fit the noise model and summarise each row's posterior."""
-    audited = np.isfinite(evidence.centre) & np.isfinite(given.value)
-    rows = Rows.of(evidence, given, reviews, audited, scale)
+    learned = Learned.of(evidence, given, reviews, scale)
+    audited, rows, fitted, model = learned.audited, learned.rows, learned.fitted, learned.fine_model
     opinions, today = rows.reviews.opinions, given.value[audited]
-    typed = opinions.value[np.isin(opinions.verdict, (Verdict.SET, Verdict.RATE))]
-    labelled_by = given.labelled_by or ("eye" if rows.label_sd.any() else None)
-    fitted = fit_noise(rows.model(Grid.of(scale, typed, FIT_CELLS)), rows, labelled_by)
     skill, informative = _skill(rows, scale)
-    checks, reviewers = Checks.of(fitted, rows, evidence.supplied), Reviewers.of(fitted, opinions)
+    checks, reviewers = learned.checks, Reviewers.of(fitted, opinions)
 
-    model = replace(fitted.model, grid=Grid.of(scale, typed, SCORE_CELLS))
     cells = Binned.of(rows, model, SCORE_BINS)
     looks = _looks(model, fitted, cells)
     truth = TrueLabels.of(model, fitted, rows, cells, looks, checks, reviewers, informative)
@@ -140,9 +174,7 @@ def score(evidence: Evidence, given: Given, reviews: Reviews, scale: Scale) -> S
         lottery=evidence.lottery,
         noise=Noise.of(fitted, len(opinions), undecided_gain),
         reviewers=reviewers,
-        left=errors_left(fitted, rows, checks, p_label_wrong)
-        if informative
-        else errors_left_by_checks_alone(rows.reviews, checks),
+        left=errors_left(fitted, rows, checks, Loss.of_wrong_labels(label, p_label_wrong), informative),
         skill=skill,
         informative=informative,
         truth_values=model.grid.truth.values,

@@ -6,7 +6,6 @@ from typing import Self
 import numpy as np
 
 from core.findings.belief import Belief
-from core.findings.estimate import Checks
 from core.findings.inputs import DECIDING, Verdict
 from core.findings.learned import Reviewers
 from core.findings.noise.fit import Fitted
@@ -16,6 +15,7 @@ from core.findings.noise.observations import Binned, Rows
 from core.findings.noise.posterior import Posterior
 from core.findings.noise.reviewers import Answers, answer_chances
 from core.findings.summary import Summary, best_after_decisions, best_labels, summarise
+from core.findings.totals.checks import Checks
 from core.support.arrays import Floats, Ints
 
 

@@ -3,10 +3,11 @@
 import numpy as np
 
 from core.dataset.scale import Scale
-from core.findings.estimate import ENOUGH_CHECKS, ErrorsLeft
 from core.findings.learned import Noise, Reviewers
 from core.findings.noise.fit import FEWEST_OPINIONS
 from core.findings.scores import Scores
+from core.findings.totals.checks import ENOUGH_CHECKS
+from core.findings.totals.left import ErrorsLeft
 
 
 def reason(scores: Scores, row: int, scale: Scale) -> str:

@@ -96,8 +96,8 @@ def suspect_examples(snapshot: Snapshot) -> ExampleImages:
 
 
 def copies(snapshot: Snapshot) -> Copies:
-    rows, split = snapshot.rows, snapshot.source.split_column
-    sets = copy_sets(rows, snapshot.result.copies, snapshot.table[split] if split else None)
+    rows = snapshot.rows
+    sets = copy_sets(rows, snapshot.result.copies, snapshot.splits.column)
     examples = []
     for widest in sets.index[sets["disagree"]][:COPY_SETS_SHOWN]:
         given = rows["value"][snapshot.result.copies == widest].drop_duplicates().head(COPIES_PER_SET)

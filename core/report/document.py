@@ -13,7 +13,7 @@ from core.figures.embedding_map import embedding_map
 from core.report import contents
 from core.snapshots.snapshot import Snapshot
 from core.support.files import written_whole
-from core.views import ClassView, GroupView, OverviewView
+from core.views import ClassView, GroupView, OutcomeWording, OverviewView
 
 DRAW_FIGURES = """
 for (const figure of document.querySelectorAll("[data-figure]")) {
@@ -57,6 +57,7 @@ def render_report(
             snapshot=snapshot,
             with_images=images and snapshot.source.images is not None and (rows["path"] != "").any(),
             standing=standing,
+            words=OutcomeWording(snapshot),
             audited=classes.table["images"].sum(),
             class_changes=contents.class_changes(rows, classes),
             decisions=contents.decision_counts(snapshot),

@@ -28,6 +28,8 @@ class BulkPlan:
     """Chosen images that the plan leaves alone, because a decision on them stands."""
     unchanged: int
     """Chosen images that have no change to accept, or none that is sure enough."""
+    held_back: int
+    """Test labels whose suggestions are left out."""
     surest: float | None
     """The highest confidence at which there would be a suggestion to accept."""
 
@@ -41,12 +43,15 @@ def plan_bulk(
 ) -> BulkPlan:
     """Plan `action` on the chosen images that are audited and undecided.
 
-    Accepting takes only suggestions that change the label and are right with at least `confidence`.
+    Accepting takes only suggestions that change the label and are right with at least `confidence`. It takes
+    those of test labels only if no other image was chosen.
     """
     rows, scores = snapshot.rows, snapshot.scores
     waiting = chosen[undecided(rows)[chosen]]
     ids = waiting[np.isfinite(scores.p_wrong[waiting])]
-    given = rows["value"].to_numpy()
+    is_test = snapshot.splits.is_test
+    held_back = is_test[ids] & (action == "accept" and not is_test[chosen].all())
+    ids, given = ids[~held_back], rows["value"].to_numpy()
     changing = ids[(scores.suggested[ids] != given[ids]) & (snapshot.result.unusual_codes[ids] < 0)]
     sure = 1 - scores.p_suggested_wrong[changing]
     if action == "accept":
@@ -58,7 +63,11 @@ def plan_bulk(
         labels, after = given[ids], scores.p_wrong[ids]
     order = np.argsort(-after, kind="stable")
     before = scores.p_wrong[ids[order]]
-    left_out = (len(chosen) - len(waiting), len(waiting) - len(ids))
+    left_out = (
+        len(chosen) - len(waiting),
+        len(waiting) - len(ids) - int(held_back.sum()),
+        int(held_back.sum()),
+    )
     surest = float(sure.max()) if len(sure) else None
     return BulkPlan(action, ids[order], labels[order], before, after[order], *left_out, surest)
 

@@ -73,9 +73,7 @@ class Duplicates:
     @staticmethod
     def sets(snapshot: Snapshot) -> pd.DataFrame:
         """One row for each set, as `copy_sets` gives them."""
-        split_column = snapshot.source.split_column
-        splits = snapshot.table[split_column] if split_column else None
-        return copy_sets(snapshot.rows, snapshot.result.copies, splits)
+        return copy_sets(snapshot.rows, snapshot.result.copies, snapshot.splits.column)
 
     @staticmethod
     def audit_ids(snapshot: Snapshot, sets: pd.DataFrame) -> Ints:
@@ -88,7 +86,7 @@ class Duplicates:
         on_scale = rows["label"][~scale.is_stray(rows["label"])]
         labels = on_scale.value_counts().index[: MOST_CHOICES if copy_set["still_disagree"] else 0]
         kept = rows[(rows["action"] != "exclude") & (rows["split"] != "")]
-        splits = kept["split"][~kept["split"].str.casefold().duplicated()][:MOST_CHOICES]
+        splits = kept["split"].drop_duplicates()[:MOST_CHOICES]
         # One of each label and split comes first, so that a large set's disagreement is on screen.
         shown = rows.iloc[np.argsort(rows.duplicated(["value", "split"]), kind="stable")[:MOST_SHOWN]]
         first, amiss = int(rows.index[0]), copy_set["disagree"] or copy_set["crosses"]
@@ -150,10 +148,11 @@ class Duplicates:
 
 
 def _members(snapshot: Snapshot, audit_id: int) -> pd.DataFrame:
-    copies, split_column = snapshot.result.copies, snapshot.source.split_column
+    copies = snapshot.result.copies
     ids = np.flatnonzero(copies == copies[audit_id]) if copies[audit_id] >= 0 else np.array([audit_id])
-    splits = snapshot.table[split_column].take(ids).str.strip() if split_column else ""
-    return snapshot.rows.take(ids).assign(name=file_names(snapshot).take(ids), split=splits)
+    return snapshot.rows.take(ids).assign(
+        name=file_names(snapshot).take(ids), split=snapshot.splits.column.take(ids)
+    )
 
 
 def _state(rows: pd.DataFrame) -> str:

@@ -21,6 +21,7 @@ from core.review.saving import save
 from core.review.search import Query, Searcher, undecided, views
 from core.review.subsets import Expired, RecentItems, recall
 from core.review.tiles import Json, tiles
+from core.snapshots.outcome_wording import checks_summary
 from core.snapshots.snapshot import Snapshot
 from core.support.arrays import Ints
 
@@ -82,7 +83,7 @@ class ReviewService:
     def _snapshot(self) -> Snapshot:
         return self._audit.snapshot(wait=False)
 
-    def _status(self, snapshot: Snapshot) -> Json:
+    def _status(self, snapshot: Snapshot, split: str | None = None) -> Json:
         left, job, advice = snapshot.scores.left, self._audit.job(), snapshot.advice
         return {
             "reviewed": snapshot.overview.reviewed,
@@ -98,6 +99,7 @@ class ReviewService:
             "advice": {"step": advice.step, "text": advice.text},
             "round": snapshot.round.number,
             "training": bool(job and job.running),
+            "split": split and _split_status(snapshot, split),
         }
 
     def _save(self, message: Json) -> Json:
@@ -109,15 +111,19 @@ class ReviewService:
         A browser that already holds the latest `version` gets no cards. `standing` has the action that
         stands on each of the `watched` images.
         """
-        snapshot = self._snapshot()
+        snapshot, split = self._snapshot(), message.get("split")
         basis = f"{snapshot.table_version}/{snapshot.round.finished}"
         version = f"{basis}/{snapshot.revision}/{snapshot.scored_revision}"
         current = _known(snapshot, [message.get("current", -1)])
-        watched = snapshot.rows["action"].take(_known(snapshot, message.get("watched", [])))
+        watched = snapshot.rows[["action", "bulk", "opinions"]].take(
+            _known(snapshot, message.get("watched", []))
+        )
+        # A random check of a label that was moved in bulk leaves that decision standing.
+        standing = watched["action"].mask(watched["bulk"] & (watched["opinions"] > 0) & bool(split), "rate")
         told = [] if message.get("rating") else tiles(snapshot, current)
         reply = {
-            "status": self._status(snapshot),
-            "standing": {str(audit_id): action for audit_id, action in watched.items()},
+            "status": self._status(snapshot, split),
+            "standing": {str(audit_id): action for audit_id, action in standing.items()},
             "currentDecision": told[0]["decision"] if told else None,
         }
         if message.get("version") == version:
@@ -127,9 +133,9 @@ class ReviewService:
             ids = _audited(snapshot, _known(snapshot, message["only"][:count]))
             purposes, exhausted = np.full(len(ids), Purpose.SUSPECT), len(message["only"]) < count
         else:
-            settled, held_for = _still_waiting(snapshot, message.get("settled", []))
+            settled, held_for = _still_waiting(snapshot, message.get("settled", []), bool(split))
             taken = np.concatenate([settled, current, _known(snapshot, message.get("skip", []))])
-            queued, queued_for = snapshot.next_reviews(count, on_screen=taken)
+            queued, queued_for = snapshot.next_reviews(count, on_screen=taken, split=split)
             ids, purposes = np.append(settled, queued), np.append(held_for, queued_for)
             exhausted = len(queued) < count
         return reply | {
@@ -203,6 +209,7 @@ class ReviewService:
             "expectedMistakes": plan.expected_mistakes,
             "alreadyDecided": plan.already_decided,
             "unchanged": plan.unchanged,
+            "heldBack": plan.held_back,
             "surest": plan.surest,
             "tiles": tiles(snapshot, plan.audit_ids[:PREVIEWED]),
         }
@@ -213,17 +220,26 @@ class ReviewService:
         return {"batch": receipt.batch, "count": receipt.written}
 
 
+def _split_status(snapshot: Snapshot, split: str) -> Json:
+    checks = snapshot.checks_of(split)
+    measured = checks.narrow or checks.complete
+    return {"checks": checks.made, "measured": measured, "text": checks_summary(checks)}
+
+
 def _known(snapshot: Snapshot, audit_ids: list[int]) -> Ints:
     ids = np.array(audit_ids, dtype=np.int64)
     return ids[(ids >= 0) & (ids < len(snapshot.table))]
 
 
-def _still_waiting(snapshot: Snapshot, held: list[Json]) -> tuple[Ints, Ints]:
+def _still_waiting(snapshot: Snapshot, held: list[Json], of_split: bool) -> tuple[Ints, Ints]:
     """Those of a browser's cards that nobody has answered meanwhile, and their purposes."""
     purpose_of = {card["id"]: Purpose[card["purpose"].upper()] for card in held}
     rows = snapshot.rows.take(_audited(snapshot, _known(snapshot, list(purpose_of))))
     purposes = np.array([purpose_of[audit_id] for audit_id in rows.index], dtype=int)
     unanswered = rows["undecided"] & (rows["action"] != "rate")
+    if of_split:  # Its checks reach labels that were moved in bulk, and its ratings come back to be decided.
+        unseen = rows["bulk"] & (rows["opinions"] == 0) & (rows["action"] != "exclude")
+        unanswered |= np.where(purposes == Purpose.SUSPECT, rows["undecided"], unseen)
     waiting = np.where(purposes == Purpose.THIRD_OPINION, rows["clash"], unanswered)
     return rows.index.to_numpy()[waiting], purposes[waiting]
 

@@ -3,8 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from core.dataset.scale import Scale
 from core.evidence.result import unusual_reasons
 from core.snapshots.snapshot import AuditIds, Snapshot
+from core.snapshots.targets import training_targets
 from core.support.arrays import Floats, Ints
 from core.workspace.store.table import in_file_order
 
@@ -19,25 +21,15 @@ def findings(snapshot: Snapshot, audit_ids: AuditIds | None = None) -> pd.DataFr
     own, audit = snapshot.dataset.own_columns(ids), as_text(snapshot, ids)[1]
     if not snapshot.scale.words:
         audit = audit.assign(**_label_columns(snapshot.rows.take(ids)))
-    own = own.drop(columns=audit.columns, errors="ignore")
-    both = pd.concat([own.reset_index(drop=True), audit], axis=1)
-    return both.set_axis(own.index if audit_ids is None else ids)
+    return beside(own if audit_ids is None else own.set_axis(ids), audit)
 
 
 def as_text(snapshot: Snapshot, audit_ids: Ints) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The user's columns, and the `audit_` columns with each unchanged label exactly as she wrote it."""
     rows = snapshot.rows.take(audit_ids)
-    given, given_text = rows["value"].to_numpy(), rows["given"].to_numpy(dtype=object)
-    labels = {}
-    for name, values in _label_columns(rows).items():
-        as_given = values == given
-        if name in ("audit_label", "audit_suggested"):
-            as_given |= np.isnan(values)
-        changed_text = snapshot.scale.format_all(np.where(as_given, np.nan, values))
-        labels[name] = np.where(as_given, given_text, changed_text)
     audit = {
         "audit_id": audit_ids,
-        **labels,
+        **label_texts(_label_columns(rows), rows, snapshot.scale),
         "audit_p_wrong": rows["p_wrong"].to_numpy(),
         "audit_flagged": rows["flagged"].to_numpy(),
         "audit_decision": rows["action"].array,
@@ -45,6 +37,38 @@ def as_text(snapshot: Snapshot, audit_ids: Ints) -> tuple[pd.DataFrame, pd.DataF
         "audit_problem": _problems(rows),
     }
     return snapshot.table.iloc[audit_ids].reset_index(drop=True), pd.DataFrame(audit)
+
+
+def label_texts(labels: dict[str, Floats], rows: pd.DataFrame, scale: Scale) -> dict[str, np.ndarray]:
+    """These columns of values as text. The given label of `rows` stays exactly as she wrote it."""
+    given, given_text = rows["value"].to_numpy(), rows["given"].to_numpy(dtype=object)
+    texts = {}
+    for name, values in labels.items():
+        as_given = values == given
+        if name in ("audit_label", "audit_suggested"):
+            as_given |= np.isnan(values)
+        texts[name] = np.where(as_given, given_text, scale.format_all(np.where(as_given, np.nan, values)))
+    return texts
+
+
+def for_training(snapshot: Snapshot, typed: bool = False) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The user's columns and the training columns, for the rows that are not excluded.
+
+    If `typed`, they are as in `findings`, and otherwise as in `as_text`.
+    """
+    ids = in_file_order(snapshot.dataset)
+    ids = ids[(snapshot.rows["action"] != "exclude").to_numpy()[ids]]
+    audit = training_targets(snapshot).take(ids).add_prefix("audit_").reset_index(names="audit_id")
+    if snapshot.scale.words or not typed:
+        target = {"audit_target": audit["audit_target"].to_numpy()}
+        audit = audit.assign(**label_texts(target, snapshot.rows.take(ids), snapshot.scale))
+    return snapshot.dataset.own_columns(ids) if typed else snapshot.table.iloc[ids], audit
+
+
+def beside(own: pd.DataFrame, audit: pd.DataFrame) -> pd.DataFrame:
+    """One frame with the index of `own`. Its `audit_` columns give way to today's."""
+    both = [own.drop(columns=audit.columns, errors="ignore").reset_index(drop=True), audit]
+    return pd.concat(both, axis=1).set_axis(own.index)
 
 
 def suggestions(snapshot: Snapshot, audit_ids: AuditIds) -> dict[int, str]:

@@ -1,26 +1,56 @@
-"""What decisions mean: checking new ones, and applying the standing ones to the labels of today."""
+"""New decisions: reading them, and checking them before they go into the log."""
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from core.dataset.dataset import Dataset
 from core.dataset.scale import Scale
 from core.errors import AuditError, Question
-from core.findings.inputs import Reviews, Verdict
-from core.snapshots.opinions import opinions_of
+from core.snapshots import columns
+from core.snapshots.decided import applied, parsed
+from core.snapshots.snapshot import Snapshot
 from core.support.arrays import Bools
 from core.workspace.records import ACTIONS, Decision
 from core.workspace.store.log import Entry
+from core.workspace.workspace import Workspace
 
-_VERDICTS = {action: Verdict[action.upper()] for action in ACTIONS}
-_GIVING_A_LABEL = ("accept", "reject", "set")
 _NOTHING_SAVED = "No decision was saved."
+
+
+def entries_of(
+    decisions: Decision | Iterable[Decision] | pd.DataFrame,
+    workspace: Workspace,
+    now: Callable[[], Snapshot],
+    bulk: bool,
+    confirm: bool,
+) -> list[Entry]:
+    """What the log is to record of these decisions. `now` is asked only where they depend on findings."""
+    log = workspace.log
+    if isinstance(decisions, pd.DataFrame):
+        sheet, decisions = decisions, decisions_of_table(decisions)
+        if "audit_label" in sheet and log.has_other_columns():
+            snapshot = now()
+            _require_sheet_of_this_column(sheet, snapshot.rows[["value", "label"]], snapshot.scale)
+    listed = [decisions] if isinstance(decisions, Decision) else list(decisions)
+    listed = [replace(each, confirmed=True) for each in listed] if confirm else listed
+    if not bulk:
+        dataset = workspace.imported().dataset
+        entries = _checked(listed, dataset, log.offered(each.audit_id for each in listed))
+        if any(each.action == "unsure" for each in entries):
+            return _sparing_clashes(entries, applied(log.standing(log.revision()), dataset).reviews.clash)
+        return entries
+    if any(each.action == "rate" for each in listed):
+        raise AuditError(f"A rating is someone's opinion, so it can't be given in bulk. {_NOTHING_SAVED}")
+    # Nobody looked, so the suggestion of the moment is the one meant.
+    listed = [each if each.shown is None else replace(each, shown=None) for each in listed]
+    bare = [each.audit_id for each in listed if each.needs_offer]
+    offered = columns.suggestions(now(), bare) if bare else {}
+    return _checked(listed, workspace.imported().dataset, offered)
 
 
 def decisions_of_table(table: pd.DataFrame) -> list[Decision]:
@@ -49,12 +79,12 @@ def decisions_of_table(table: pd.DataFrame) -> list[Decision]:
     return decisions
 
 
-def require_sheet_of_this_column(sheet: pd.DataFrame, labels: pd.DataFrame, scale: Scale) -> None:
+def _require_sheet_of_this_column(sheet: pd.DataFrame, labels: pd.DataFrame, scale: Scale) -> None:
     """Refuse a sheet whose `audit_label` is mostly none of today's `labels`, which are by audit id."""
     if not {"audit_id", "audit_label"} <= set(sheet.columns):
         return
     today = labels.reindex(pd.to_numeric(sheet["audit_id"], errors="coerce")).to_numpy()
-    printed = _parsed(sheet["audit_label"].astype("str").fillna(""), scale)
+    printed = parsed(sheet["audit_label"].astype("str").fillna(""), scale)
     if len(sheet) and np.isclose(today, printed[:, None], equal_nan=True).any(1).mean() < 0.5:
         raise AuditError(
             "This sheet was printed for another label column: its audit_label is not this column's. "
@@ -62,7 +92,7 @@ def require_sheet_of_this_column(sheet: pd.DataFrame, labels: pd.DataFrame, scal
         )
 
 
-def checked(decisions: Sequence[Decision], dataset: Dataset, offered: Mapping[int, str]) -> list[Entry]:
+def _checked(decisions: Sequence[Decision], dataset: Dataset, offered: Mapping[int, str]) -> list[Entry]:
     """The decisions as log entries, or an AuditError about the first that makes no sense."""
     count = len(dataset.rows)
     for decision in decisions:
@@ -135,95 +165,9 @@ def _as_text(label: str | float, scale: Scale) -> str:
     return text
 
 
-def sparing_clashes(entries: list[Entry], clash: Bools) -> list[Entry]:
+def _sparing_clashes(entries: list[Entry], clash: Bools) -> list[Entry]:
     """Asked for a third opinion, one who is unsure gives an empty rating, so that the decision stands."""
     return [
         each._replace(action="rate") if each.action == "unsure" and clash[each.audit_id] else each
         for each in entries
     ]
-
-
-@dataclass(frozen=True)
-class Decided:
-    """The standing decisions, applied to the data set."""
-
-    table: pd.DataFrame
-    """By audit id, oldest first: each image's last decision, or else its last rating, and `conflict`."""
-    reviews: Reviews
-    original: NDArray[np.floating]
-    """Each image's given value; where the file has since taken a decided label, the value before that."""
-
-    def labels(self, given: NDArray[np.floating]) -> NDArray[np.floating]:
-        """Each image's value after the decisions."""
-        return np.where(np.isnan(self.reviews.value), given, self.reviews.value)
-
-    def column(self, name: str, default: float | bool) -> NDArray:
-        """One of the table's numeric columns, for every image."""
-        values = np.full(len(self.reviews.verdict), default)
-        values[self.table.index] = self.table[name]
-        return values
-
-    def text_column(self, name: str) -> pd.Series:
-        return self.table[name].reindex(pd.RangeIndex(len(self.reviews.verdict)), fill_value="")
-
-
-def applied(standing: pd.DataFrame, dataset: Dataset) -> Decided:
-    """A decision whose given label has since changed in the file is a conflict, and changes no label.
-
-    If the file now says what the decision said (a clean export replaced it, say), the two agree.
-    """
-    is_rating = standing["action"] == "rate"
-    undecided = ~standing["audit_id"].isin(standing["audit_id"][~is_rating])
-    table = standing[~is_rating | undecided].drop_duplicates("audit_id", keep="last").set_index("audit_id")
-    rows = dataset.rows[["given", "value", "position"]].iloc[table.index]
-    given_text, given = rows["given"].array, rows["value"].to_numpy()
-
-    def values_of(column: str) -> NDArray[np.float64]:
-        return np.where(table[column].array == given_text, given, _parsed(table[column], dataset.scale))
-
-    def same(values: NDArray[np.float64]) -> NDArray[np.bool_]:
-        return np.isclose(values, given, rtol=1e-9, atol=0)
-
-    decided, decided_on = values_of("label"), values_of("given")
-    edited = (table["given"].array != given_text) & ~same(decided_on)
-    if dataset.votes is not None:  # Every consensus shifts a little when votes are added.
-        edited &= dataset.scale.differs(decided_on, given) | np.isnan(decided_on - given)
-    labelled = table["action"].isin(_GIVING_A_LABEL).to_numpy()
-    kept = labelled & (table["label"] == table["given"]).to_numpy()
-    off_the_scale = labelled & ~kept & np.isnan(decided)
-    conflict = ((edited & ~same(decided)) | off_the_scale) & (rows["position"].to_numpy() >= 0)
-    conflict &= ~table["action"].isin(("exclude", "rate")).to_numpy()  # These are about the image alone.
-    value = np.where(labelled & ~kept & ~conflict, decided, given)
-
-    verdict = table["action"].map(_VERDICTS).to_numpy(dtype=np.int8, copy=True)
-    verdict[labelled & table["bulk"].to_numpy()] = Verdict.BULK
-    verdict[conflict | (labelled & np.isnan(value))] = Verdict.NONE
-    n_rows = len(dataset.rows)
-    verdicts, values = np.zeros(n_rows, np.int8), np.full(n_rows, np.nan)
-    verdicts[table.index], values[table.index] = verdict, np.where(labelled & ~conflict, value, np.nan)
-    void = table.index[conflict | (table["action"] == "exclude").to_numpy()]
-    looks = _with_values(standing[~standing["bulk"] & ~standing["audit_id"].isin(void)], dataset)
-    reviews = Reviews(verdicts, values, *opinions_of(looks, n_rows, dataset.scale))
-    original = dataset.rows["value"].to_numpy(copy=True)
-    taken_over = labelled & edited & ~conflict & np.isfinite(decided_on)
-    original[table.index[taken_over]] = decided_on[taken_over]
-    return Decided(table.assign(conflict=conflict), reviews, original)
-
-
-def _with_values(entries: pd.DataFrame, dataset: Dataset) -> pd.DataFrame:
-    """With each entry's `verdict` and `value`. A label spelt as in her file has that one's value."""
-    rows = dataset.rows[["given", "value"]].iloc[entries["audit_id"]]
-    as_given = entries["label"].array == rows["given"].array
-    values = np.where(as_given, rows["value"], _parsed(entries["label"], dataset.scale))
-    return entries.assign(verdict=entries["action"].map(_VERDICTS).astype(np.int8), value=values)
-
-
-def _parsed(texts: Iterable[str], scale: Scale) -> NDArray[np.float64]:
-    def value_of(text: str) -> float:
-        try:
-            return scale.parse(text)
-        except AuditError:
-            return math.nan
-
-    codes, distinct = pd.factorize(pd.Series(texts))
-    return np.array([value_of(text) for text in distinct], dtype=float)[codes]

@@ -14,7 +14,7 @@ import numpy as np
 from core import findings
 from core.errors import AuditError
 from core.findings.scores import Scores
-from core.snapshots.decisions import Decided
+from core.snapshots.decided import Decided
 from core.support.files import remove, written_whole
 
 _FILES_KEPT = 4

@@ -5,11 +5,10 @@ from contextlib import suppress
 from dataclasses import replace
 
 from core.errors import AuditError
-from core.findings.inputs import Given
 from core.findings.scores import score
-from core.snapshots.decisions import applied
+from core.snapshots.decided import Decided, applied
 from core.snapshots.score_cache import ScoreCache
-from core.snapshots.snapshot import Snapshot
+from core.snapshots.snapshot import Snapshot, scoring_inputs
 from core.workspace.store.label_columns import was_current_column
 from core.workspace.store.rounds import StoredRound
 from core.workspace.workspace import Imported, Workspace
@@ -55,11 +54,9 @@ class Snapshots:
         self._past = [snapshot, *self._past][:_PAST_ROUNDS_KEPT]
         return snapshot
 
-    def at(self, revision: int) -> Snapshot:
-        """The latest round with the decisions up to `revision`."""
-        return self._build(
-            self._workspace.imported(), self._workspace.rounds.get(None), revision, to_disk=True
-        )
+    def at(self, revision: int, imported: Imported, decided: Decided) -> Snapshot:
+        """The latest round with the decisions up to `revision`, which the caller has applied."""
+        return self._build(imported, self._workspace.rounds.get(None), revision, True, decided)
 
     def _now(self) -> tuple[Imported, StoredRound, int]:
         # In this order, the table has every row that the round or a decision speaks of.
@@ -82,28 +79,24 @@ class Snapshots:
                 last = self._scored = self._build(imported, stored, revision, to_disk)
             return last
 
-    def _build(self, imported: Imported, stored: StoredRound, revision: int, to_disk: bool) -> Snapshot:
+    def _build(
+        self,
+        imported: Imported,
+        stored: StoredRound,
+        revision: int,
+        to_disk: bool,
+        decided: Decided | None = None,
+    ) -> Snapshot:
         dataset, rows, source = imported.dataset, imported.dataset.rows, imported.origin.source
         with self._workspace.database.reading() as connection:
             if not was_current_column(connection, stored.finished.timestamp()):
                 raise AuditError(f"Round {stored.number} was about another label column.", remedy="run")
         result = self._workspace.rounds.result(stored, len(rows), dataset.scale)
-        decided = applied(self._workspace.log.standing(revision), dataset)
+        decided = decided or applied(self._workspace.log.standing(revision), dataset)
         key = self._cache.key(f"{imported.version}|{stored.folder.name}|{source.labelled_by}", decided)
         scores = self._cache.get(key)
         if scores is None:
-            values = rows["value"].where(dataset.usable).to_numpy()
-            given = Given(values, rows["label_sd"].to_numpy(), decided.original, source.labelled_by)
-            unusual, supplied = (
-                result.unusual_codes >= 0,
-                source.embeddings is not None and not result.backbones,
-            )
-            scores = score(
-                replace(result.evidence, unusual=unusual, supplied=supplied),
-                given,
-                decided.reviews,
-                dataset.scale,
-            )
+            scores = score(*scoring_inputs(dataset, result, decided), decided.reviews, dataset.scale)
             if to_disk:
                 self._cache.put(key, scores)
         return Snapshot(dataset, imported.version, stored, result, decided, revision, scores, revision)

@@ -11,12 +11,16 @@ import pandas as pd
 from core.dataset.dataset import Dataset, Votes
 from core.dataset.scale import Scale
 from core.dataset.source import Source
+from core.dataset.splits import Splits
+from core.evidence.blend import WEIGHTS, blend
 from core.evidence.result import RoundResult
-from core.findings.advice import Advice, advice
-from core.findings.inputs import Verdict
-from core.findings.queue import next_reviews
-from core.findings.scores import Scores
-from core.snapshots.decisions import Decided
+from core.findings.advice import Advice, Moves, advice, suggested_moves
+from core.findings.inputs import Evidence, FirstLooks, Given, Opinions, Verdict
+from core.findings.queue import SplitTurn, next_in_split, next_reviews
+from core.findings.scores import Learned, Scores
+from core.findings.totals.sign_off import SplitChecks
+from core.snapshots.decided import Decided
+from core.snapshots.outcome import Outcome
 from core.support.arrays import Bools, Floats, Ints
 from core.workspace.records import Overview
 from core.workspace.store.rounds import StoredRound
@@ -130,9 +134,59 @@ class Snapshot:
     @property
     def advice(self) -> Advice:
         """The one next step: review, check, retrain, suggest or stop."""
-        return advice(self.scores, self._decided.reviews, self.overview.decisions_since_round)
+        return advice(self.scores, self._decided.reviews, self.overview.decisions_since_round, self._spared())
 
-    def next_reviews(self, n: int, on_screen: AuditIds = ()) -> tuple[Ints, Ints]:
+    def moves(self, include_test: bool = False) -> Moves:
+        return suggested_moves(self.scores, self._decided.reviews, self._spared(include_test))
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        """The label error before and now, by split too, and whether the test set can be trusted."""
+        return Outcome.of(self)
+
+    @property
+    def splits(self) -> Splits:
+        return self.dataset.splits
+
+    def checks_of(self, split: str) -> SplitChecks:
+        members, reviews = self.splits.members(split), self._decided.reviews
+        return SplitChecks.of(members, self.scores, self.result.centre, reviews, self.first_looks, self.scale)
+
+    @cached_property
+    def first_looks(self) -> FirstLooks:
+        return self._decided.first_looks(self._given)
+
+    @property
+    def opinions(self) -> Opinions:
+        return self._decided.reviews.opinions
+
+    @property
+    def original(self) -> Floats:
+        """The given labels, but where her file has since taken a correction, the label before that."""
+        return self._decided.original
+
+    @property
+    def on_embeddings(self) -> bool:
+        """Whether the round saw the user's own vectors in place of images."""
+        return _on_embeddings(self.dataset, self.result)
+
+    @cached_property
+    def image_centres(self) -> Floats:
+        """The evidence without the user's own model, which may know the labels and sees no new image."""
+        result, scale = self.result, self.scale
+        if set(result.source_names) <= WEIGHTS.keys():
+            return result.centre
+        ranks = dict(zip(result.source_names, scale.to_rank(result.sources).T, strict=True))
+        return scale.from_rank(blend({name: each for name, each in ranks.items() if name in WEIGHTS}))
+
+    def learned(self, for_new_images: bool = False) -> Learned:
+        """The noise model behind the scores, fitted again; or one on the evidence that new images have."""
+        evidence, given = scoring_inputs(self.dataset, self.result, self._decided)
+        if for_new_images:
+            evidence = replace(evidence, centre=self.image_centres, doubt=None)
+        return Learned.of(evidence, given, self._decided.reviews, self.scale)
+
+    def next_reviews(self, n: int, on_screen: AuditIds = (), split: str | None = None) -> tuple[Ints, Ints]:
         """The audit ids to review next, and each one's `Purpose`: 0 unless it must be rated blind.
 
         Conflicts come first. Images `on_screen` count as looked at, since their answers will follow.
@@ -140,16 +194,26 @@ class Snapshot:
         reviews, table = self._decided.reviews, self._decided.table
         verdict, clash, taken = reviews.verdict.copy(), reviews.clash.copy(), np.asarray(on_screen, dtype=int)
         verdict[taken[verdict[taken] == Verdict.NONE]], clash[taken] = Verdict.UNSURE, False
-        audit_ids, purposes = next_reviews(
-            self.scores, replace(reviews, verdict=verdict, clash=clash), self.scale, n
-        )
+        reviews, offered = replace(reviews, verdict=verdict, clash=clash), np.isfinite(self.scores.p_wrong)
+        if split is None:
+            audit_ids, purposes = next_reviews(self.scores, reviews, self.scale, n)
+        else:
+            offered &= self.splits.members(split)
+            done, offered[taken] = int((offered & reviews.looked_at).sum()), False
+            is_test = self.splits.named(split) in self.splits.tests
+            turn = SplitTurn(offered, done, self.checks_of(split).narrow, is_test)
+            audit_ids, purposes = next_in_split(self.scores, reviews, self.first_looks, self.scale, n, turn)
         conflicts = table.index[table["conflict"]].to_numpy()
-        first = conflicts[(verdict[conflicts] == Verdict.NONE) & np.isfinite(self.scores.p_wrong[conflicts])]
+        first = conflicts[(verdict[conflicts] == Verdict.NONE) & offered[conflicts]]
         rest = ~np.isin(audit_ids, first)
         return np.append(first, audit_ids[rest])[:n], np.append(np.zeros(len(first), int), purposes[rest])[:n]
 
     def image_path(self, audit_id: int) -> Path | None:
         return image_path(self.dataset, audit_id)
+
+    def _spared(self, include_test: bool = False) -> Bools:
+        conflicts = self._decided.column("conflict", False)
+        return conflicts if include_test else conflicts | self.splits.is_test
 
     @cached_property
     def _given(self) -> Floats:
@@ -172,6 +236,19 @@ class Snapshot:
             problems = problems.copy()
             problems.iloc[unjudged] = reasons[self.result.problem_codes[unjudged]]
         return problems
+
+
+def scoring_inputs(dataset: Dataset, result: RoundResult, decided: Decided) -> tuple[Evidence, Given]:
+    rows, supplied = dataset.rows, _on_embeddings(dataset, result)
+    values = rows["value"].where(dataset.usable).to_numpy()
+    return (
+        replace(result.evidence, unusual=result.unusual_codes >= 0, supplied=supplied),
+        Given(values, rows["label_sd"].to_numpy(), decided.original, dataset.source.labelled_by),
+    )
+
+
+def _on_embeddings(dataset: Dataset, result: RoundResult) -> bool:
+    return dataset.source.embeddings is not None and not result.backbones
 
 
 def changes_between(before: Snapshot, after: Snapshot) -> pd.DataFrame:

@@ -6,13 +6,13 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from core.findings.advice import open_suggestions
+from core.findings.advice import Moves
 from core.snapshots.snapshot import Snapshot
 from core.support.arrays import Floats, Ints
 
 
 @dataclass(frozen=True)
-class Suggestions:
+class Suggestions(Moves):
     """Every label that would move, the furthest first, and what is expected to come of it."""
 
     audit_ids: Ints
@@ -21,12 +21,8 @@ class Suggestions:
     suggested: Floats
     reviewed: int
     """How many of them a person has judged. Their suggestions combine her opinion with the rest."""
-    error_before: float
-    """The expected mean distance from a label to the truth, over all images that are kept."""
-    error_after: float
-    wrong_before: float
-    """The expected number of wrong labels."""
-    wrong_after: float
+    held_back: int
+    """Test labels that have a suggestion too, and stay as they are."""
     revision: int
     """Of the log, when the plan was made."""
 
@@ -34,27 +30,18 @@ class Suggestions:
         return len(self.audit_ids)
 
     @classmethod
-    def of(cls, snapshot: Snapshot) -> Self:
-        rows, scores = snapshot.rows, snapshot.scores
-        labels, kept = (
-            rows["label"].to_numpy(),
-            np.isfinite(scores.p_wrong) & (rows["action"] != "exclude").to_numpy(),
-        )
-        moving = open_suggestions(scores, labels, kept & ~(rows["bulk"] | rows["conflict"]).to_numpy())
-        ids = np.flatnonzero(moving)
-        ids = ids[np.argsort(-np.abs(scores.suggested - labels)[ids], kind="stable")]
-        n_kept = max(int(kept.sum()), 1)
+    def of(cls, snapshot: Snapshot, include_test: bool = False) -> Self:
+        """Test labels move only if asked, since a model's guesses would flatter that model."""
+        rows, suggested, moves = snapshot.rows, snapshot.scores.suggested, snapshot.moves(include_test)
+        labels, ids = rows["label"].to_numpy(), np.flatnonzero(moves.moving)
+        ids = ids[np.argsort(-np.abs(suggested - labels)[ids], kind="stable")]
         return cls(
-            ids,
-            labels[ids],
-            scores.suggested[ids],
+            **vars(moves),
+            audit_ids=ids,
+            labels=labels[ids],
+            suggested=suggested[ids],
             reviewed=int((rows["opinions"].to_numpy()[ids] > 0).sum()),
-            error_before=float(scores.label_error[kept].sum() / n_kept),
-            error_after=float(
-                np.where(moving, scores.remaining_error, scores.label_error)[kept].sum() / n_kept
-            ),
-            wrong_before=float(scores.p_label_wrong[kept].sum()),
-            wrong_after=float(np.where(moving, scores.p_suggested_wrong, scores.p_label_wrong)[kept].sum()),
+            held_back=int(snapshot.moves(include_test=True).moving.sum()) - len(ids),
             revision=snapshot.scored_revision,
         )
 

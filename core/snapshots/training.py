@@ -7,7 +7,7 @@ import numpy as np
 
 from core.errors import AuditError
 from core.findings.inputs import Verdict
-from core.snapshots.decisions import applied
+from core.snapshots.decided import applied
 from core.snapshots.scoring import Snapshots
 from core.support.arrays import Bools, Floats
 from core.workspace.workspace import Workspace
@@ -21,6 +21,8 @@ class TrainingLabels(NamedTuple):
     """NaN for a row that is set aside."""
     verified: Bools
     excluded: Bools
+    given: Floats
+    """Before any decision; NaN where it can't be used."""
 
 
 def training_labels(workspace: Workspace, revision: int) -> TrainingLabels:
@@ -28,15 +30,15 @@ def training_labels(workspace: Workspace, revision: int) -> TrainingLabels:
 
     A label changed in bulk is the model's own guess: training on it would let the model confirm itself.
     """
-    dataset = workspace.imported().dataset
+    imported = workspace.imported()
+    dataset = imported.dataset
     decided = applied(workspace.log.standing(revision), dataset)
     reviews, verified = decided.reviews, decided.reviews.verified
     values = np.where(verified, reviews.value, decided.original)
     if len(reviews.opinions):
-        with suppress(
-            AuditError
-        ):  # With no round to score, or a damaged one, her decisions serve as they are.
-            scores = Snapshots(workspace).at(revision).scores
+        # With no round to score, or a damaged one, her decisions serve as they are.
+        with suppress(AuditError):
+            scores = Snapshots(workspace).at(revision, imported, decided).scores
             combined = reviews.judged & np.isfinite(scores.suggested)
             values = np.where(combined, scores.suggested, values)
             verified = (verified & (values == reviews.value)) | (
@@ -45,4 +47,5 @@ def training_labels(workspace: Workspace, revision: int) -> TrainingLabels:
     # A label that a person set makes up for one that the file lacks.
     trainable = dataset.usable | (reviews.verified & (dataset.rows["position"].to_numpy() >= 0))
     excluded = (reviews.verdict == Verdict.EXCLUDE) | dataset.scale.is_stray(values)
-    return TrainingLabels(np.where(trainable, values, np.nan), verified, excluded)
+    given = np.where(dataset.usable & ~dataset.scale.is_stray(decided.original), decided.original, np.nan)
+    return TrainingLabels(np.where(trainable, values, np.nan), verified, excluded, given)

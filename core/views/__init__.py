@@ -6,6 +6,7 @@ Sentences are plain text, and may hold the user's own.
 from core.figures.pictures import Pictures
 from core.figures.style import DARK, LIGHT, Theme
 from core.findings.wording import counted
+from core.snapshots.outcome_wording import OutcomeWording
 from core.views.classes import ClassView
 from core.views.groups import GroupView, Outcome
 from core.views.map import MapView
@@ -22,6 +23,7 @@ __all__ = [
     "GroupView",
     "MapView",
     "Outcome",
+    "OutcomeWording",
     "OverviewView",
     "Pictures",
     "RaterView",

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from core.figures.pictures import Pictures
-from core.findings.advice import WORTH_TAKING
 from core.snapshots.snapshot import Snapshot
 from core.snapshots.suggestions import Suggestions
 from core.views.groups import Outcome, column_of
@@ -15,11 +14,8 @@ FEWEST_EXPECTED_MOVES = 5
 
 
 class SuggestionView:
-    def __init__(self, snapshot: Snapshot) -> None:
-        self._snapshot, self.plan = snapshot, Suggestions.of(snapshot)
-        self.gain = 1 - self.plan.error_after / self.plan.error_before if self.plan.error_before else 0.0
-        """The share of the expected error that would go."""
-        self.worth_taking = self.gain >= WORTH_TAKING
+    def __init__(self, snapshot: Snapshot, include_test: bool = False) -> None:
+        self._snapshot, self.plan = snapshot, Suggestions.of(snapshot, include_test)
 
     def examples(self) -> Pictures:
         """Evenly spread from the furthest move to the shortest."""
@@ -37,9 +33,8 @@ class SuggestionView:
         from core.analysis.fairness import compare_groups  # SciPy's statistics take a second to load.
 
         snapshot, plan, rows = self._snapshot, self.plan, self._snapshot.rows
-        moving, suggested = np.zeros(len(rows), bool), rows["label"].to_numpy(copy=True)
-        moving[plan.audit_ids], suggested[plan.audit_ids] = True, plan.suggested
-        as_planned = rows.assign(value=rows["label"], suggested=suggested, flagged=moving, changed=False)
+        suggested = np.where(plan.moving, snapshot.scores.suggested, rows["label"])
+        as_planned = rows.assign(value=rows["label"], suggested=suggested, flagged=plan.moving, changed=False)
         no_looks = np.full(len(rows), np.nan)
         compared = compare_groups(as_planned, no_looks, snapshot.scale, column_of(snapshot, column))
         groups, member = compared.table, compared.membership

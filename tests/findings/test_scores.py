@@ -161,7 +161,7 @@ def test_a_first_decision_is_the_suggestion_and_a_bulk_one_teaches_nothing():
     each.verdict[rows], each.value[rows] = Verdict.BULK, before.suggested[rows]
     after = each.scores()
     assert after.noise == before.noise
-    assert 0 < after.left.estimate < before.left.estimate / 2
+    assert 0 < after.left.estimate < before.left.estimate * 0.6  # Nobody has tested the moves.
     each.verdict[rows[:2]] = Verdict.REJECT, Verdict.SET
     each.value[rows[:2]] = each.given[rows[0]], 500
     after = each.scores()

@@ -118,6 +118,7 @@ export function openBulk(
     const leftOut = [
       reply.alreadyDecided && `${whole(reply.alreadyDecided)} already decided`,
       reply.unchanged && `${whole(reply.unchanged)} with ${why}`,
+      reply.heldBack && `${whole(reply.heldBack)} in the test split`,
     ];
     dialog.toggleAttribute("data-nothing", action === "accept" && reply.surest === null);
     fill(

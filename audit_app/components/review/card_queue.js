@@ -32,11 +32,12 @@ export class CardQueue extends EventTarget {
 
   /**
    * `auditIds` fixes which cards to go through; without it they come from the queue, after `first`.
+   * With `split`, that is the queue of one split.
    * `history` is this tab's decisions that still stand, oldest first, each { id, card, decision }.
    */
-  constructor({ transport, outbox, pictures, signal, auditIds, first = [], history = [] }) {
+  constructor({ transport, outbox, pictures, signal, auditIds, split, first = [], history = [] }) {
     super();
-    Object.assign(this, { transport, outbox, pictures, signal, auditIds, first, history });
+    Object.assign(this, { transport, outbox, pictures, signal, auditIds, split, first, history });
     const timer = setInterval(() => document.hidden || this.refresh(), REFRESH_MILLISECONDS);
     signal.addEventListener("abort", () => clearInterval(timer));
   }
@@ -111,6 +112,7 @@ export class CardQueue extends EventTarget {
     return this.transport.call("cards", {
       count,
       skip,
+      split: this.split,
       settled: settled.map(({ id, purpose }) => ({ id, purpose })),
       only: only?.slice(0, count),
       current: this.current?.id,

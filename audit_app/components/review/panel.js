@@ -35,16 +35,17 @@ export class ReviewPanel {
 
   /**
    * Options: `keyTarget` hears the keys (by default the panel, while it has the focus); `go(page)` opens a
-   * page of the app; `auditIds` are reviewed instead of the queue; `onClose` adds a way out; `signal` ends it all.
+   * page of the app; `auditIds` are reviewed instead of the queue, or else one `split`;
+   * `onClose` adds a way out; `signal` ends it all.
    */
-  constructor(transport, { signal, keyTarget, go, auditIds, onClose }) {
+  constructor(transport, { signal, keyTarget, go, auditIds, split, onClose }) {
     Object.assign(this, {
       go,
       onClose,
       outbox: outboxFor(transport),
       pictures: new Pictures(transport, signal),
     });
-    this.memoryKey = auditIds ? null : `ordinal-audit:cards:${transport.scope}`;
+    this.memoryKey = auditIds ? null : `ordinal-audit:cards:${transport.scope}${split ? `:${split}` : ""}`;
     const { history, first } = JSON.parse(this.memoryKey && sessionStorage.getItem(this.memoryKey)) ?? {};
     this.stage = new Stage(this.pictures);
     this.cards = new CardQueue({
@@ -53,6 +54,7 @@ export class ReviewPanel {
       pictures: this.pictures,
       signal,
       auditIds,
+      split,
       first,
       history,
     });
@@ -66,7 +68,7 @@ export class ReviewPanel {
     const header = el(
       "header.row",
       {},
-      el("h1", {}, "Review"),
+      el("h1", {}, split ? `Review “${split}”` : "Review"),
       this.#standing,
       el(".spacer"),
       saveState(this.outbox, signal),

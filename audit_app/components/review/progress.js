@@ -28,9 +28,18 @@ function nextStep({ left, advice, round, training }, { onRetrain, go }) {
 
 /** The counts, and the next step when that is not to go on. */
 export function standing(status, handlers) {
-  const { reviewed, changed, left } = status;
+  const { reviewed, changed, left, split } = status;
   const figure = (number, words, title) =>
     el("span.figure", { title }, el("b", {}, whole(number)), ` ${words}`);
+  if (split) {
+    const seeResult = { title: split.text, onclick: () => handlers.go("overview") };
+    return [
+      figure(split.checks, "random checks", split.text),
+      split.measured
+        ? button(".pill.calm", seeResult, "Measured: see the result")
+        : el("span.pill", { title: split.text }, "Not measured yet"),
+    ];
+  }
   return [
     figure(reviewed, "reviewed"),
     figure(changed, "changed"),
@@ -41,6 +50,7 @@ export function standing(status, handlers) {
 
 /** What is worth a notice between one status and the next, if anything. */
 export function news(before, now) {
+  if (now.split) return now.split.measured && !before.split.measured ? now.split.text : null;
   if (now.left.outranked && !before.left.outranked) return now.advice.text;
   if (now.round > before.round) {
     return `${before.round === 0 ? "The closer look" : `Round ${now.round}`} is ready. The next cards come from it.`;

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -44,8 +45,20 @@ class ParsedLabels:
     notes: tuple[str, ...] = ()
 
 
-def read_labels(column: pd.Series, in_use: NDArray[np.bool_], source: Source) -> ParsedLabels:
+@dataclass(frozen=True)
+class KnownLabels:
+    """Labels that have been read before, as they were written, and their scale."""
+
+    scale: Scale
+    texts: pd.Series
+
+
+def read_labels(
+    column: pd.Series, in_use: NDArray[np.bool_], source: Source, known: KnownLabels | None = None
+) -> ParsedLabels:
     """Only rows `in_use` shape the scale, so that a footer or a row without an image can't stretch it."""
+    if known is not None:
+        return _read_words(column, known.scale) if known.scale.words else _read_beside(column, known, source)
     which, distinct = pd.factorize(column.str.strip(), sort=True)
     spellings = Spellings(
         pd.Series(distinct, dtype="str"), np.bincount(which[in_use], minlength=len(distinct))
@@ -64,14 +77,47 @@ def read_labels(column: pd.Series, in_use: NDArray[np.bool_], source: Source) ->
     return ParsedLabels(given[which], values[which], spellings.problems[which], scale, tuple(spellings.notes))
 
 
+def _read_words(column: pd.Series, scale: Scale) -> ParsedLabels:
+    given = column.str.strip()
+    which, distinct = pd.factorize(given)
+    values = _codes_of(distinct.tolist(), scale)[which]
+    unknown = ("the label '" + given.str[:60] + "' is not on the scale").mask(
+        given == "", "the label is blank"
+    )
+    return ParsedLabels(given.to_numpy(object), values, np.where(np.isnan(values), unknown, ""), scale)
+
+
+def _read_beside(column: pd.Series, known: KnownLabels, source: Source) -> ParsedLabels:
+    """After the known labels, which alone settle the units and the notation, as a few new ones could not."""
+    scale = known.scale
+    before = known.texts if len(known.texts) else pd.Series(scale.format_all([scale.low, scale.high]))
+    both = pd.concat([before, column], ignore_index=True).astype("str")
+    read, new = read_labels(both, np.arange(len(both)) < len(before), source), slice(len(before), None)
+    if np.isnan(read.values[new]).any():
+        # A notation that only the new labels use is read too, unless it would change the known ones.
+        with suppress(AuditError):
+            joint = read_labels(both, np.ones(len(both), bool), source)
+            same = np.array_equal(joint.values[: new.start], read.values[: new.start], equal_nan=True)
+            read = joint if same and not joint.scale.words else read
+    return ParsedLabels(read.given[new], read.values[new], read.problems[new], scale)
+
+
+def _codes_of(texts: list[str], scale: Scale) -> NDArray[np.float64]:
+    """A range is known by its ends, however it is written."""
+    codes = {
+        as_range(word) or spelling_key(word): code
+        for word, code in zip(scale.words, scale.codes, strict=True)
+    }
+    return np.array([codes.get(as_range(text) or spelling_key(text), np.nan) for text in texts])
+
+
 def read_predictions(column: pd.Series, scale: Scale, source: Source) -> NDArray[np.float64]:
     """A model's predictions as values: the scale's own words, or any number. Others are NaN."""
     which, distinct = pd.factorize(column.str.strip())
     texts = pd.Series(distinct, dtype="str")
     values = read_numbers(texts, source.decimal or ("comma" if texts.str.contains(",").any() else "point"))
     if scale.words:
-        codes = dict(zip(map(spelling_key, scale.words), scale.codes, strict=True))
-        named = np.array([codes.get(spelling_key(text), np.nan) for text in texts.tolist()])
+        named = _codes_of(texts.tolist(), scale)
         values = np.where(np.isnan(named), values, named)
     if np.isnan(values).all():
         message = (

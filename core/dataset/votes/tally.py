@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from core.dataset.dataset import Votes
 from core.dataset.formats.table import sample_of
-from core.dataset.labels.parse import ParsedLabels, read_labels
+from core.dataset.labels.parse import KnownLabels, ParsedLabels, read_labels
 from core.dataset.names import words_of
 from core.dataset.scale import Scale
 from core.dataset.source import Source
@@ -64,24 +64,36 @@ def rows_are_votes(cells: pd.DataFrame, names: pd.Series, source: Source, of_tas
 
 
 def tally_rows(
-    cells: pd.DataFrame, image: NDArray[np.intp], in_use: NDArray[np.bool_], source: Source
+    cells: pd.DataFrame,
+    image: NDArray[np.intp],
+    in_use: NDArray[np.bool_],
+    source: Source,
+    known: KnownLabels | None,
 ) -> Tally:
     raters = cells[source.rater_column].str.strip() if source.rater_column else None
-    return _tally_votes(cells[source.label_column], image, raters, in_use, source)
+    return _tally_votes(cells[source.label_column], image, raters, in_use, source, known)
 
 
-def tally_columns(cells: pd.DataFrame, names: list[str], in_use: NDArray[np.bool_], source: Source) -> Tally:
+def tally_columns(
+    cells: pd.DataFrame,
+    names: list[str],
+    in_use: NDArray[np.bool_],
+    source: Source,
+    known: KnownLabels | None,
+) -> Tally:
     if kind_of_run(cells[names], source) == "raters":
         image = np.tile(np.arange(len(cells)), len(names))
         raters = pd.Series(names, dtype="str").repeat(len(cells))
-        return _tally_votes(stacked(cells[names]), image, raters, in_use[image], source)
+        return _tally_votes(stacked(cells[names]), image, raters, in_use[image], source, known)
     scores = scores_counted(names, list(cells.columns), source.vote_values)
     note = f"Each label is the mean of {source.label_column}, as votes for {scores[0]:g} to {scores[-1]:g}."
     ballots = _histogram_ballots(cells, names, scores, source)
     return _tally(ballots, Scale.of_values(scores, source.tolerance), (note,))
 
 
-def tally_lists(cells: pd.DataFrame, in_use: NDArray[np.bool_], source: Source) -> tuple[Source, Tally]:
+def tally_lists(
+    cells: pd.DataFrame, in_use: NDArray[np.bool_], source: Source, known: KnownLabels | None
+) -> tuple[Source, Tally]:
     """A list in each cell: a histogram, or the votes themselves. The source says which it was."""
     items = listed_numbers(cells[source.label_column])
     lengths = items[items != ""].groupby(level=0).size()
@@ -90,9 +102,9 @@ def tally_lists(cells: pd.DataFrame, in_use: NDArray[np.bool_], source: Source) 
         wide = wide.rename(columns=lambda place: f"item {place}").astype("str")
         if kind_of_run(wide, source) == "counts":
             counted = replace(source, votes="counts")
-            return counted, tally_columns(cells.assign(**wide), list(wide.columns), in_use, counted)
+            return counted, tally_columns(cells.assign(**wide), list(wide.columns), in_use, counted, known)
     image = items.index.to_numpy(dtype=np.intp)
-    return replace(source, votes="raters"), _tally_votes(items, image, None, in_use[image], source)
+    return replace(source, votes="raters"), _tally_votes(items, image, None, in_use[image], source, known)
 
 
 def with_histogram_noise(labels: ParsedLabels, cells: pd.DataFrame, source: Source) -> Tally:
@@ -131,8 +143,9 @@ def _tally_votes(
     raters: pd.Series | None,
     in_use: NDArray[np.bool_],
     source: Source,
+    known: KnownLabels | None,
 ) -> Tally:
-    votes = read_labels(column, in_use, source)
+    votes = read_labels(column, in_use, source, known)
     valid = np.isfinite(votes.values) & in_use
     ballots = Ballots(int(image.max()) + 1, image[valid], votes.values[valid], np.ones(valid.sum()))
     cast = np.bincount(ballots.image)

@@ -23,8 +23,15 @@ class Posterior:
 
     @classmethod
     def of(cls, model: Model, theta: Floats, cells: Binned) -> Self:
-        looks = model.appearance(theta, cells.centres, cells.doubts).astype(np.float32)
-        exact, rest = (part.astype(np.float32) for part in model.noise(theta))
+        looks = model.appearance(theta, cells.centres, cells.doubts)
+        return cls.under(model, theta, looks, *model.noise(theta), cells)
+
+    @classmethod
+    def under(
+        cls, model: Model, theta: Floats, looks: Floats, exact: Floats, rest: Floats, cells: Binned
+    ) -> Self:
+        """With this appearance and these two parts of the noise, in place of those of `theta`."""
+        looks, exact, rest = (part.astype(np.float32) for part in (looks, exact, rest))
         on_given = (looks @ exact)[cells.level, cells.bin, cells.given]
         hidden = model.hidden_error(theta).astype(np.float32)
         return cls._normalised(looks[cells.bin] * rest[cells.level, :, cells.given] @ hidden, on_given)

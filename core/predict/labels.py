@@ -1,6 +1,7 @@
 """Labels for images that were not in the audit, in the user's units."""
 
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -13,23 +14,33 @@ from core.evidence.predictor import Predictor
 from core.snapshots.snapshot import Snapshot
 from core.support.progress import Progress
 
+Kind = TypeVar("Kind", bound=Predictor)
+
+
+def predictor_for(
+    kind: type[Kind], workspace: Path, snapshot: Snapshot, of_vectors: bool, option: str | None = None
+) -> Kind:
+    """`option` is the one that gives vectors, if the caller has one."""
+    stored = snapshot.round
+    if stored.scale.words != snapshot.scale.words:
+        raise AuditError("The scale has changed since the last round.", remedy="run")
+    if of_vectors and not snapshot.on_embeddings:
+        raise AuditError("This audit's model was trained on images, so give it images.")
+    if snapshot.on_embeddings and not of_vectors:
+        cause = "This audit's model was trained on embeddings, so give it a .npy file of new vectors."
+        raise AuditError(cause, option)
+    return kind(workspace, stored.folder, stored.settings, stored.scale, snapshot.scores)
+
 
 def predict(
     workspace: Path, snapshot: Snapshot, new: Source, frame: pd.DataFrame | None, progress: Progress
 ) -> pd.DataFrame:
     """`new.labels` is a folder, an image, a table of paths or a .npy file, unless `frame` is the table."""
-    stored, scale = snapshot.round, snapshot.scale
-    if stored.scale.words != scale.words:
-        raise AuditError("The scale has changed since the last round.", remedy="run")
+    scale = snapshot.scale
     if new.labels is not None and not new.labels.exists():
         raise AuditError(f"There is no file or folder at {new.labels}. Check the path.")
     of_vectors = new.labels is not None and new.labels.suffix.lower() == ".npy"
-    if of_vectors != (snapshot.source.embeddings is not None and not snapshot.result.backbones):
-        kind = (
-            "images, so give it images" if of_vectors else "embeddings, so give it a .npy file of new vectors"
-        )
-        raise AuditError(f"This audit's model was trained on {kind}.")
-    predictor = Predictor(workspace, stored.folder, stored.settings, stored.scale, snapshot.scores)
+    predictor = predictor_for(Predictor, workspace, snapshot, of_vectors)
     if new.labels is not None and of_vectors:
         predicted = predictor.of_vectors(load_embeddings(new.labels))
         table = pd.DataFrame({"row": predicted.index})
