@@ -43,11 +43,16 @@ def _child(work, toy, mishap, when):
 
 
 def killed_at_step(toy, step):
-    steps = itertools.count()
+    """A run of reads is one step, since a kill at any of them leaves the same files."""
+    steps, was_reading = itertools.count(), False
 
     def watch(event, arguments):
-        if event in _STEPS and str(toy.folder) in str(arguments[0]) and next(steps) == step:
-            os.kill(os.getpid(), signal.SIGKILL)
+        nonlocal was_reading
+        if event in _STEPS and str(toy.folder) in str(arguments[0]):
+            reading = event == "open" and arguments[2] & os.O_ACCMODE == os.O_RDONLY
+            if not (reading and was_reading) and next(steps) == step:
+                os.kill(os.getpid(), signal.SIGKILL)
+            was_reading = reading
 
     sys.addaudithook(watch)
 
