@@ -342,7 +342,7 @@ class Audit:
 
     def training(self) -> pd.DataFrame:
         """The training export, in the same way."""
-        return columns.beside(*columns.for_training(self._to_export(), typed=True))
+        return columns.training(self._to_export())
 
     def report(self, path: PathLike, compare_column: str | None = None, images: bool = True) -> Path:
         """Write one self-contained HTML file of evidence."""

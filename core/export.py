@@ -32,7 +32,11 @@ _CELL_REFERENCE = r"\s*-+[A-Z]{1,3}[0-9]+(?:-[A-Z]{0,3}[0-9]+)*\s*"
 
 
 def export_snapshot(snapshot: Snapshot, out: Path, kind: ExportKind) -> None:
-    table, audit = columns.for_training(snapshot) if kind == "training" else _whole_file(snapshot)
+    if kind == "training":
+        ids, audit = columns.for_training(snapshot, as_written=out.suffix.lower() == ".csv")
+        table = snapshot.table.iloc[ids]
+    else:
+        table, audit = _whole_file(snapshot)
     write_export(out, table, audit, snapshot.source, kind, snapshot.dataset.frame)
 
 

@@ -58,6 +58,7 @@ def _tile(snapshot: Snapshot, row: dict[Any, Any]) -> Json:
         "unusual": row["unusual"],
         "solRule": _sol_rule(snapshot, row["audit_id"]) if audited else None,
         "conflict": row["decided_on"] if row["conflict"] else None,
+        "rated": row["decided"] if row["action"] == "rate" else None,
         "revision": snapshot.revision,
         "decision": {
             "auditId": row["audit_id"],

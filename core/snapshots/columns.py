@@ -51,18 +51,21 @@ def label_texts(labels: dict[str, Floats], rows: pd.DataFrame, scale: Scale) -> 
     return texts
 
 
-def for_training(snapshot: Snapshot, typed: bool = False) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The user's columns and the training columns, for the rows that are not excluded.
-
-    If `typed`, they are as in `findings`, and otherwise as in `as_text`.
-    """
+def for_training(snapshot: Snapshot, as_written: bool = False) -> tuple[Ints, pd.DataFrame]:
+    """The rows that are not excluded, and their training columns. A target is a number if it can be."""
     ids = in_file_order(snapshot.dataset)
     ids = ids[(snapshot.rows["action"] != "exclude").to_numpy()[ids]]
     audit = training_targets(snapshot).take(ids).add_prefix("audit_").reset_index(names="audit_id")
-    if snapshot.scale.words or not typed:
+    if snapshot.scale.words or as_written:
         target = {"audit_target": audit["audit_target"].to_numpy()}
         audit = audit.assign(**label_texts(target, snapshot.rows.take(ids), snapshot.scale))
-    return snapshot.dataset.own_columns(ids) if typed else snapshot.table.iloc[ids], audit
+    return ids, audit
+
+
+def training(snapshot: Snapshot) -> pd.DataFrame:
+    """Beside the user's own columns, with a DataFrame's index and types."""
+    ids, audit = for_training(snapshot)
+    return beside(snapshot.dataset.own_columns(ids), audit)
 
 
 def beside(own: pd.DataFrame, audit: pd.DataFrame) -> pd.DataFrame:

@@ -16,9 +16,10 @@ def test_corrected_rows_weigh_most_and_suspects_move(cli, toy, audit):
     assert table["audit_spread"][0] == 0 and wrong["audit_spread"].between(1, 10).all()
 
 
-def test_a_short_scale_has_the_probability_of_each_rank(sample_audit):
+def test_a_short_scale_has_the_probability_of_each_rank(sample_audit, tmp_path):
     sample_audit.decide(Decision(0, "set", 2))
-    table = sample_audit.training()
+    table = pd.read_parquet(sample_audit.export(tmp_path / "training.parquet", "training"))
+    assert table["audit_target"].equals(sample_audit.training()["audit_target"])
     chances = table[[f"audit_p_{rank}" for rank in range(1, 10)]].to_numpy()
     np.testing.assert_allclose(chances.sum(1), 1, atol=1e-3)
     assert chances[0, 1] == 1 and (chances.argmax(1) + 1 == table["audit_target"]).mean() > 0.95

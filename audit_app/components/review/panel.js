@@ -184,6 +184,7 @@ export class ReviewPanel {
       (current.missing &&
         "This image can't be opened: its file is gone or damaged. Exclude it, or pass it as unsure.") ||
       (current.decision && `Already decided: ${describe(current.decision)}. A new decision replaces that.`) ||
+      (current.rated && `Rated ${current.rated} blind. A rating changes no label, so decide on it now.`) ||
       (current.conflict != null &&
         `Its label was ${current.conflict} when it was decided, and the file has changed since.`);
     fill(this.#warning, warning).hidden = !warning;
