@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-import torch
 
 from core.errors import AuditError
 from core.evidence.blend import blend, doubt_levels, with_tuned
@@ -95,8 +94,7 @@ def _images_contradict(result: RoundResult, inputs: RoundInput, progress: Progre
 
 
 def _effort(inputs: RoundInput) -> Effort:
-    settings = inputs.settings
-    effort = settings.effort or ("thorough" if settings.preset or torch.cuda.is_available() else "standard")
+    effort = inputs.settings.chosen_effort
     # Embeddings leave nothing to fine-tune.
     return "standard" if effort == "thorough" and inputs.vectors is not None else effort
 
@@ -131,7 +129,8 @@ def _judge(inputs: RoundInput, seen: RowFeatures, effort: Effort, progress: Prog
     if effort == "thorough":
         from core.evidence.tuning import tuned_evidence  # It imports timm, which takes seconds.
 
-        tuned = tuned_evidence(inputs, rows, seen.digests[usable], labels, folds.networks, progress)
+        digests = seen.digests[usable]
+        tuned = tuned_evidence(inputs, rows, digests, labels, folds.networks, progress, seen.backbones)
         sources = with_tuned(sources, tuned, labels.ranks)
 
     centres, own_sources, notes = with_own_model(inputs, rows, blend(sources), labels, folds, progress)

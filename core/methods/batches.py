@@ -18,10 +18,15 @@ def partners_of(per_image: Tensor, count: int | None, axis: int) -> Tensor:
     return torch.stack([per_image.roll(shift, axis) for shift in shifts], axis)
 
 
+def weighted_sum(values: Tensor, weights: Tensor, axis: int) -> Tensor:
+    """The sum over `axis` and all after it."""
+    return (values * weights).flatten(axis).sum(axis)
+
+
 def weighted_mean(values: Tensor, weights: Tensor, axis: int) -> Tensor:
     """The mean over `axis` and all after it. Weights are 0 or 1.
 
     >>> weighted_mean(torch.tensor([[2.0, 4.0, 9.0]]), torch.tensor([[1.0, 1.0, 0.0]]), axis=1)
     tensor([3.])
     """
-    return (values * weights).flatten(axis).sum(axis) / weights.flatten(axis).sum(axis).clamp(min=1)
+    return weighted_sum(values, weights, axis) / weights.flatten(axis).sum(axis).clamp(min=1)

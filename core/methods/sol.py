@@ -7,7 +7,7 @@ Nothing here reads a value back from the device, so every function can run insid
 import torch
 from torch import Tensor
 
-from core.methods.batches import partners_of, weighted_mean
+from core.methods.batches import partners_of, weighted_mean, weighted_sum
 
 NEGLIGIBLE = 1e-9
 """Smaller probabilities become zero, because denormal floats slow a CPU's matrix products many times over."""
@@ -172,12 +172,14 @@ def sol_loss(
     reach: int = 1,
     discriminative: bool = True,
     order: bool = True,
+    summed: bool = False,
 ) -> Tensor:
     """The whole loss of one batch, averaged over its images and over its pairs (eq. 7).
 
     The defaults are the paper's and suit about 60 ranks; `noise_width` and `order_threshold` fit any scale.
     `label_sigma` is each label's own noise, `weights` are 0 for images to pass over, and `partners` pairs
-    each image with that many others in place of all. The last two switch a term off.
+    each image with that many others in place of all. `discriminative` and `order` switch a term off.
+    `summed` adds up in place of averaging, as the paper writes it, so the pairs outweigh the images.
 
     Shapes: embeddings (..., images, dim) of unit length, centroids (..., ranks, dim), and ranks,
     label_sigma and weights (..., images) -> (...).
@@ -188,9 +190,10 @@ def sol_loss(
     noise = sigma if label_sigma is None else label_sigma
     weights = torch.ones_like(ranks) if weights is None else weights
     total, axis = embeddings.new_zeros(ranks.shape[:-1]), ranks.ndim - 1
+    reduced = weighted_sum if summed else weighted_mean
     if discriminative:
         losses = discriminative_loss(embeddings, centroids, ranks, noise, reach)
-        total = total + weighted_mean(losses, weights, axis)
+        total = total + reduced(losses, weights, axis)
     if order:
         chances = true_rank_probabilities(ranks, noise, centroids.shape[-2])
         dissimilarity = stochastic_dissimilarity(embeddings, centroids, sigma)
@@ -201,7 +204,7 @@ def sol_loss(
             partners_of(each, partners, axis) for each in (chances, dissimilarity, ranks, weights)
         )
         losses = order_loss(x, y, x_ranks, y_ranks, order_probabilities(x_chances, y_chances, tau), margin)
-        total = total + weighted_mean(losses, x_weights * y_weights, axis)
+        total = total + reduced(losses, x_weights * y_weights, axis)
     return total
 
 

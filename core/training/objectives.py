@@ -44,10 +44,6 @@ class Objective(nn.Module):
         self.register_buffer("centroids", torch.zeros(n_folds, n_ranks, settings.embedding_size))
         self.register_buffer("bands", cassor.rank_bands(n_ranks, self.n_bands), persistent=False)
 
-    def mix(self, features: Tensor, batch: Batch) -> tuple[Tensor, Batch]:
-        """A chance to blend the images of a batch before the heads see them."""
-        return features, batch
-
     def loss(self, outputs: Tensor, batch: Batch) -> Tensor:
         """One number per fold."""
         return (outputs[:, 0, :, 0] - (2 * batch.ranks / (self.n_ranks - 1) - 1)).square().mean(-1)
@@ -96,9 +92,10 @@ class Sol(Objective):
             reach=options.reach,
             discriminative=options.discriminative,
             order=options.order,
+            summed=self.settings.as_published,
         )
-        # Per rank, so that a backbone shared with CASSOR feels both alike on any scale.
-        return total / self.n_ranks
+        # In quarters of the scale, like CASSOR's, so that a shared backbone feels both alike.
+        return total if self.settings.as_published else total / (self.n_ranks / 4)
 
     def survey(self, outputs: Tensor, batch: Batch, warmed_up: bool) -> Batch:
         self.place_centroids(outputs, batch)
@@ -110,8 +107,14 @@ class Sol(Objective):
         return batch._replace(refined=sol.relabel(batch.refined, estimates, outliers, self.n_ranks))
 
     def estimate(self, outputs: Tensor) -> dict[str, Tensor]:
-        ranks = sol.fractional_ranks(self.dissimilarity(outputs))
-        return {"predicted": ranks, "sol_rank": ranks}
+        dissimilarity = self.dissimilarity(outputs)
+        nearest, ranks = sol.estimate_ranks(dissimilarity), sol.fractional_ranks(dissimilarity)
+        return {
+            "predicted": nearest if self.settings.as_published else ranks,
+            "sol_rank": ranks,
+            "sol_nearest": nearest,
+            "sol_lean": dissimilarity @ torch.linspace(1, -1, self.n_ranks, device=outputs.device),
+        }
 
     def embed(self, outputs: Tensor) -> Tensor:
         return normalize(outputs[:, -1], dim=-1)
@@ -186,7 +189,7 @@ class Both(Sol, Cassor):
         self.networks = self.peers + 1
 
     def loss(self, outputs: Tensor, batch: Batch) -> Tensor:
-        return 4 * Sol.loss(self, outputs, batch) + Cassor.loss(self, outputs, batch)
+        return Sol.loss(self, outputs, batch) + Cassor.loss(self, outputs, batch)
 
     def survey(self, outputs: Tensor, batch: Batch, warmed_up: bool) -> Batch:
         if warmed_up:

@@ -18,6 +18,11 @@ class Estimates:
     predicted: Floats
     """The method's own best estimate; for `both`, the mean of SOL's and CASSOR's."""
     sol_rank: Floats
+    """The soft minimum of the dissimilarities."""
+    sol_nearest: Floats
+    """The paper's own read-out: the least dissimilar rank (eq. 18)."""
+    sol_lean: Floats
+    """How much nearer the upper centroids are than the lower, in no unit. It goes on past the end ones."""
     cassor_mean: Floats
     cassor_spread: Floats
     """The standard deviation of the two networks' mixture. It is not calibrated."""

@@ -66,6 +66,8 @@ class TrainSettings:
     hidden: int = 96
     """Width of a head's hidden layer, beside its linear path; 0 leaves the linear path alone."""
     embedding_size: int = 16
+    as_published: bool = False
+    """SOL's loss is the plain sum of eq. 7, and its prediction the nearest centroid of eq. 18."""
     sol: SolSettings = SolSettings()
     cassor: CassorSettings = CassorSettings()
 

@@ -61,7 +61,7 @@ class Stepper:
     def _learn(self, tensors: list[Tensor]) -> None:
         inputs, draws, *labels = tensors
         network = self.network
-        features, batch = network.objective.mix(network.encoder(inputs, draws), Batch(*labels))
+        features, batch = network.encoder(inputs, draws), Batch(*labels)
         self.scaler.scale(network.objective.loss(network.heads(features, draws), batch).sum()).backward()
         self.scaler.step(self.optimiser)
         self.scaler.update()

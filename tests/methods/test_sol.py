@@ -131,6 +131,7 @@ def test_order_loss_and_the_total(n_ranks, sigma, tau):
     singles = [discriminative(h, centroids, r, sigma, 1) for h, r in images]
     total = sum(singles) / len(singles) + sum(between) / len(between)
     close(sol.sol_loss(embeddings, centroids, ranks, sigma, tau, MARGIN), total)
+    close(sol.sol_loss(embeddings, centroids, ranks, sigma, tau, MARGIN, summed=True), sum(singles + between))
 
     # As training calls it: a batch for each fold, one partner each, and the first image passed over.
     stacked, kept = [torch.stack([each, each]) for each in (embeddings, centroids, ranks)], len(images) - 1
