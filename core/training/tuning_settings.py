@@ -59,6 +59,7 @@ class TuneSettings:
         """SOL as published (algorithm 1, section 4.1, and table 10 for MORPH II), for `PAPER_BACKBONE`."""
         train = TrainSettings(
             method="sol",
+            as_published=True,
             epochs=100,
             warmup_share=0.01,  # Relabelling starts after the first epoch.
             epoch_rows=2**31,

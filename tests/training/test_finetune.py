@@ -200,6 +200,7 @@ def test_other_backbones_train_with_the_papers_settings(pictures, make_backbone,
     pictures = brief(replace(pictures, backbone=make_backbone(name), settings=settings))
     trained = tuning(pictures, tmp_path).run()
     assert np.corrcoef(trained.sol_rank, pictures.labels.ranks)[0, 1] > 0.7
+    assert (trained.predicted == trained.predicted.round()).all()
     assert not read_tensors(FoldFile.at(tmp_path, 0).path, "network.heads.")
     shutil.copy(FoldFile.at(tmp_path, 0).path, FoldFile.at(tmp_path, 1).path)
     np.testing.assert_allclose(
