@@ -91,7 +91,7 @@ def speed_rows(
     plain_training, plain_encoding = plain_rates(paths, pretrained, settings, device)
     yield "Plain float32 training loop", f"{plain_training:,.0f} images/s"
     with TemporaryDirectory() as folder:
-        pixels = decode_pixels(paths, settings.pixels, Path(folder), silent)
+        pixels = decode_pixels(paths, settings.decoded_pixels, Path(folder), silent)
 
     def against_plain(rate: float) -> str:
         return f"{rate:,.0f} images/s ({rate / plain_training:.1f}x)"
