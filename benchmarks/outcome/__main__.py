@@ -32,7 +32,11 @@ def measured(case: Case, keep: Path, cache: Path) -> list[tuple[str, held_out.Li
         return json.loads(file.read_text())
 
     folder = keep / f"{case.name}, four fifths"
-    return kept("intervals", of_intervals) + kept("held out", lambda: held_out.lines_of(case, folder, cache))
+    return [
+        *kept("intervals", of_intervals),
+        *kept("held out", lambda: held_out.lines_of(case, folder, cache)),
+        *kept("sign-off", lambda: held_out.sign_offs(case, folder)),
+    ]
 
 
 def sections(found: dict[str, pd.DataFrame]) -> dict[str, str]:
@@ -55,7 +59,7 @@ def sections(found: dict[str, pd.DataFrame]) -> dict[str, str]:
     gains = 1 - training[["unreviewed", "reviewed"]].div(training["given"], axis=0)
     gains = gains.map("{:.1%}".format).add_prefix("less error, ")
     sign_off = found["sign-off"].set_index("case")
-    shares = sign_off[["looked at", "truth", "checks' high"]].map("{:.1%}".format)
+    shares = sign_off[["looked at", "wrong before", "wrong now", "checks' high"]].map("{:.1%}".format)
     return {
         f"Intervals that hold the truth: {figures['covered'].mean():.0%} of {len(figures):,}": markdown(
             held.unstack(), "Reviewed"

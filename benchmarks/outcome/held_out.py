@@ -71,8 +71,12 @@ def lines_of(case: Case, folder: Path, cache: Path) -> Iterator[tuple[str, Line]
             yield "check", {"case": case.name, "audit": stage} | line
     given, true = (error_after_training(each) for each in (audited.given, audited.reference))
     yield "training", {"case": case.name, "given": given, **errors, "true": true}
+
+
+def sign_offs(case: Case, folder: Path) -> Iterator[tuple[str, Line]]:
+    audited = part_of(case, ~held_out(case, seed=0))
     for habit in ("oracle", "person"):
-        workspace = first_round.copy(habit).workspace
+        workspace = CommandLine.start(audited, folder, None).copy(habit).workspace
         yield "sign-off", {"case": case.name, "reviewer": habit} | _sign_off(audited, workspace, habit)
 
 
@@ -104,7 +108,8 @@ def _sign_off(case: Case, workspace: Path, habit: Habit) -> Line:
     return {
         "trust": found.trust,
         "looked at": tool.audit.snapshot().overview.reviewed / test.sum(),
-        "truth": truth.mean(),
+        "wrong before": case.is_wrong(case.given)[test].mean(),
+        "wrong now": truth.mean(),
         "checks' high": checks.high,
         "covered": bool(left.low <= truth.sum() <= left.high),
     }

@@ -163,12 +163,14 @@ def next_in_split(
 ) -> tuple[Ints, Ints]:
     """The same for one split. Until it is measured, every other turn is a random check of it.
 
-    A rating changes no label, so an image whose rating differs from its label comes back to be decided.
+    A rating changes no label, so a suspect whose rating differs from its label comes back to be decided.
     """
     offered = split.offered & np.isfinite(scores.p_wrong) & (reviews.verdict != Verdict.EXCLUDE)
     lottery, n = scores.lottery, max(min(n, len(offered)), 0)
     unseen, cost = offered & ~reviews.looked_at, -review_value(scores, scale) * (1 - 1e-9 * lottery)
-    to_decide = offered & (reviews.verdict == Verdict.RATE) & first.differs(scale)
+    # Not where the rating is the likelier to be off: deciding on those would only spoil right labels.
+    doubtful = scores.suspect | (not scores.informative)
+    to_decide = offered & (reviews.verdict == Verdict.RATE) & first.differs(scale) & doubtful
     suspects = unseen & (reviews.verdict == Verdict.NONE) & (scores.suspect | scale.is_stray(scores.given))
     turns, lead = np.arange(n, dtype=float), n if split.measured else 0.5 - split.done % 2
     lists = [

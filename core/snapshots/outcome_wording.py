@@ -126,7 +126,8 @@ class OutcomeWording:
 def checks_summary(checks: SplitChecks) -> str:
     """Where the random checks of one split stand, and what they still need."""
     if not checks.enough:
-        return f"It has had {checks.made} of the {ENOUGH_CHECKS} random blind checks that it needs at least."
+        text = f"It has had {checks.made} of the {checks.needed} random blind checks that it needs at least."
+        return text + " Its other images were judged with their labels in view." * checks.complete
     share = f"{checks.low:.1%} to {checks.high:.1%}"
     text = f"By {counted(checks.made, 'random blind check')}, {share} of its labels differ from a blind look"
     if checks.high <= MOST_WRONG:

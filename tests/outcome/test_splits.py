@@ -79,7 +79,7 @@ def test_a_split_is_signed_off_by_blind_checks_once_it_is_mended_and_leaks_no_mo
 
 
 def test_keeping_whatever_is_shown_signs_nothing_off(split_audit):
-    split_audit.decide(Decision(row, "reject") for row in range(100, 200))
+    split_audit.decide([Decision(199, "rate", 30), *(Decision(row, "reject") for row in range(100, 199))])
     assert split_audit.outcome().splits["Test"].trust == "unchecked"
     with pytest.raises(AuditError, match="no split 'val'"):
         split_audit.queue(5, "val")

@@ -21,6 +21,8 @@ NARROW = 0.1
 class SplitChecks:
     made: int
     """Random checks that were answered blind, with a value of her own."""
+    needed: int
+    """At least: ENOUGH_CHECKS, or all of a smaller split."""
     differed: int
     """Of all the images that the lottery has reached, however they were answered."""
     low: float
@@ -53,6 +55,7 @@ class SplitChecks:
         size = max(int(kept.sum()), 1)
         return cls(
             int((sample & first.own).sum()),
+            min(ENOUGH_CHECKS, size),
             int(differs[sample].sum()),
             float(low + known) / size,
             float(high + known) / size,
@@ -61,7 +64,7 @@ class SplitChecks:
 
     @property
     def enough(self) -> bool:
-        return self.made >= ENOUGH_CHECKS or (self.complete and self.made > 0)
+        return self.made >= self.needed
 
     @property
     def narrow(self) -> bool:
