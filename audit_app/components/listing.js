@@ -4,6 +4,8 @@ import { button, el, fill, icon } from "./dom.js";
 export default function ({ parentElement, data, setTriggerValue }) {
   const list = parentElement.querySelector("ul") ?? parentElement.appendChild(el("ul.panel"));
   list.style.setProperty("--picture", `${data.pixels}px`);
+  // A button that is replaced between press and release takes no click.
+  if (list.shown === (list.shown = JSON.stringify(data.lines))) return;
   fill(list, data.lines.map((line) => showLine(line, (value) => setTriggerValue("action", value))));
 }
 

@@ -110,15 +110,15 @@ def text_field(draft: Draft, option: str, found: str = "", place: str = "preview
 
 
 def file_field(draft: Draft, option: str) -> None:
-    binding = bound(f"{draft.name}_path_{option}", draft.text(option), partial(draft.answer, option))
-    st.session_state.setdefault(binding["key"], draft.text(option))
     path_field(
         field_title(option),
+        f"{draft.name}_path_{option}",
         files=option not in ("images", "workspace"),
         folders=option in ("labels", "images", "workspace"),
         placeholder=PLACEHOLDERS.get(option) or _sentence_case(OPTIONS[option]),
         start=draft.path("labels"),
-        **binding,
+        text=draft.text(option),
+        take=partial(draft.answer, option),
     )
 
 

@@ -3,12 +3,14 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
 import streamlit as st
 
 from audit_app import ui
+from audit_app.parts.binding import bound
 from audit_app.parts.words import counted
 
 MOST_SCANNED = 20_000
@@ -33,11 +35,18 @@ def path_field(
     folders: bool = False,
     placeholder: str = "",
     start: Path | None = None,
-    on_change: Callable[[], None] | None = None,
+    text: str = "",
+    take: Callable[[str], object] | None = None,
 ) -> Path | None:
-    """A path that is typed, pasted or browsed to. Browsing begins at its value, or else at `start`."""
+    """A path that is typed, pasted or browsed to. Browsing begins at its value, or else at `start`.
+
+    It remembers what it was given, unless the caller does: then it shows `text`, and `take` gets each edit.
+    """
+    if take is None:
+        paths = st.session_state.setdefault("paths", {})
+        text, take = paths.get(key, ""), partial(paths.__setitem__, key)
     with st.container(horizontal=True, vertical_alignment="bottom", wrap=False, gap="xsmall"):
-        text = st.text_input(label, key=key, placeholder=placeholder, on_change=on_change)
+        st.text_input(label, text, placeholder=placeholder, **bound(key, text, take))
         browsing = st.button("Browse", icon=":material/folder_open:", key=f"browse_{key}")
     path = typed_path(text)
     if browsing:
@@ -45,10 +54,8 @@ def path_field(
         st.session_state[_FOLDER] = next(each for each in (begin, *begin.parents) if os.path.isdir(each))  # noqa: PTH112
 
         def choose(chosen: Path) -> None:
-            st.session_state[key] = str(chosen)
+            take(str(chosen))
             st.session_state["picked"] = True
-            if on_change:
-                on_change()
 
         st.dialog(label, width="medium")(_browse)(files, folders, choose)
     return path

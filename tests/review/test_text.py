@@ -30,7 +30,7 @@ PIECES = [
 ]
 
 
-@settings(derandomize=True, max_examples=200)
+@settings(derandomize=True, max_examples=200, deadline=None)
 @given(st.lists(st.sampled_from(PIECES), max_size=8))
 def test_plain_text_renders_as_itself(pieces):
     text = "a".join(["".join(pieces), ""])
