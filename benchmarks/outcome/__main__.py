@@ -61,7 +61,7 @@ def sections(found: dict[str, pd.DataFrame]) -> dict[str, str]:
     sign_off = found["sign-off"].set_index("case")
     shares = sign_off[["looked at", "wrong before", "wrong now", "checks' high"]].map("{:.1%}".format)
     return {
-        f"Intervals that hold the truth: {figures['covered'].mean():.0%} of {len(figures):,}": markdown(
+        f"Intervals that hold the truth: {figures['covered'].sum():,} of {len(figures):,}": markdown(
             held.unstack(), "Reviewed"
         ),
         "Mean error now: the truth, then the estimate": markdown(

@@ -71,9 +71,8 @@ def queue(options: Namespace) -> None:
     sys.stdout.write(audit.queue_csv(options.n, options.split))
     if options.split is not None:
         snapshot = audit.snapshot()
-        _say(
-            f"Split “{snapshot.splits.named(options.split)}”. {checks_summary(snapshot.checks_of(options.split))}"
-        )
+        split = snapshot.splits.named(options.split)
+        _say(f"Split “{split}”. {checks_summary(snapshot.checks_of(split))}")
     _say(*cautions(audit))
 
 

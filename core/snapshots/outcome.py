@@ -78,7 +78,7 @@ class Outcome:
         copies = snapshot.result.copies
         by_group, by_copy = (_on_both_sides(each, side) for each in (groups, copies))
         moved = (rows["bulk"] & rows["changed"]).to_numpy()
-        sizes = np.bincount(splits.of_row[learned.audited] + 1, minlength=len(splits.names) + 1)[1:]
+        sizes = np.bincount(side[learned.audited] + 1, minlength=len(splits.names) + 1)[1:]
         largest = set(np.argsort(-sizes, kind="stable")[:MOST_SPLITS].tolist())
         by_split = {}
         for place, name in enumerate(splits.names):

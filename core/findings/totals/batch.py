@@ -43,6 +43,7 @@ def score_batch(learned: Learned, centres: Floats, given: Given) -> BatchScores:
     chances, wrong = next(each for fit, each in zip(fits, weighed, strict=True) if fit is likeliest)
     median = np.quantile(wrong, 0.5, weights=chances, method="inverted_cdf")
     median *= real_shares(np.full(DRAWS * REPEATS, median / max(others, 1)), rng).mean()
+    median *= median >= 0.5  # Of a tiny batch, a third of a label would be a large share.
 
     model = learned.fine_model
     cells = Binned.of(rows, model, SCORE_BINS)

@@ -38,7 +38,7 @@ class Estimate:
         estimate, low, high = (
             round(each / max(count, 1), 6) for each in (self.estimate, self.low, self.high)
         )
-        return Estimate(estimate, low, high, self.known)
+        return Estimate(estimate, low, high, self.known and count > 0)
 
 
 class Total(NamedTuple):
