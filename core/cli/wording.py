@@ -1,6 +1,8 @@
 """Errors in the command line's words: their cause, then the flag or the command that settles them."""
 
+import re
 import shlex
+import sys
 
 from core.dataset.source import LIST_OPTIONS
 from core.errors import AuditError, Remedy
@@ -19,6 +21,16 @@ def flag(option: str) -> str:
     return "--" + option.replace("_", "-")
 
 
+def quoted(word: str) -> str:
+    """One argument as it is typed in this system's shell."""
+    if sys.platform != "win32":
+        return shlex.quote(word)
+    if re.fullmatch(r"[\w+:./\\-]+", word):
+        return word
+    # Both cmd.exe and PowerShell take double quotes. A quote is doubled, and so are backslashes before one.
+    return '"' + re.sub(r'(\\+)(?="|\Z)', r"\1\1", word).replace('"', '""') + '"'
+
+
 def explained(error: AuditError) -> str:
     if error.remedy:
         return f"{error.cause} {_COMMANDS[error.remedy]}"
@@ -33,8 +45,8 @@ def _ways_to_answer(error: AuditError) -> str:
         return option
     if error.option in LIST_OPTIONS:  # The choices are the items of one answer.
         items = ",".join(f'"{item}"' if "," in item else item for item in choices)
-        return f"{option} {shlex.quote(items[:LONGEST_LIST])}"
+        return f"{option} {quoted(items[:LONGEST_LIST])}"
     return " or ".join(
-        f"{option} {shlex.quote(choice)}" + (f" ({error.meanings[choice]})" if error.meanings else "")
+        f"{option} {quoted(choice)}" + (f" ({error.meanings[choice]})" if error.meanings else "")
         for choice in choices
     )

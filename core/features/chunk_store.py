@@ -61,7 +61,7 @@ class ChunkStore:
         if not new:
             return
         keys, rows = [keys[row] for row in new], rows[new].astype(self.dtype)
-        chunk = self._folder / f"{uuid.uuid4().hex}.safetensors"
+        chunk = self._folder / f"{uuid.uuid4().hex[:12]}.safetensors"
         with written_whole(chunk) as partial:
             partial.write_bytes(save({"keys": pack_keys(keys), "rows": rows}))
         self._register(chunk, keys, rows.shape[1])

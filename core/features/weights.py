@@ -18,6 +18,7 @@ from huggingface_hub import (
 )
 
 from core.errors import AuditError
+from core.support.files import patiently
 from core.support.progress import Progress, silent
 
 FILE = "model.safetensors"
@@ -122,9 +123,9 @@ def _download(part: FilePart, progress: Progress) -> None:
         file.seek(len(header))
         intact = hashlib.file_digest(file, "sha256").hexdigest() == part.sha256
     if not intact:
-        partial.unlink()
+        patiently(partial.unlink)
         raise DownloadFailed(f"{part.title} arrived damaged, and was deleted.")
-    partial.replace(part.place)
+    patiently(lambda: partial.replace(part.place))
 
 
 def _locate(url: str, prefix: str) -> tuple[bytes, int, int]:

@@ -11,7 +11,7 @@ from pathlib import Path
 from platformdirs import user_data_path
 
 from core.errors import AuditError
-from core.support.files import is_there, written_whole
+from core.support.files import is_there, patiently, written_whole
 from core.workspace.records import RecentWorkspace
 from core.workspace.store.database import FILE_NAME
 from core.workspace.workspace import Workspace
@@ -36,7 +36,7 @@ def recent_workspaces() -> list[RecentWorkspace]:
     try:
         listed = [
             RecentWorkspace(Path(folder), name, datetime.fromisoformat(opened))
-            for folder, name, opened in json.loads((home() / "recent.json").read_bytes())
+            for folder, name, opened in json.loads(patiently((home() / "recent.json").read_bytes))
         ]
     except (OSError, ValueError, TypeError):
         return []

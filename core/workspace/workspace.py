@@ -161,7 +161,7 @@ class Workspace:
         for path in [
             *(self.folder / "tables").iterdir(),
             *self.folder.glob("vectors/*.npy"),
-            *self.folder.glob(f".{FILE_NAME}*{PARTIAL_SUFFIX}*"),
+            *self.folder.glob(f".*{PARTIAL_SUFFIX}*"),
         ]:
             if path.name not in current and time.time() - path.stat().st_mtime > _KEEP_OLD_TABLES_S:
                 remove(path)

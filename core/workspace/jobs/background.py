@@ -27,7 +27,9 @@ def start(slot: JobSlot, settings_json: str = "") -> None:
                 stdout=subprocess.PIPE,
                 stderr=output,
                 encoding="utf-8",
+                # Closing the starter's terminal must not end it: on Windows it gets a hidden one of its own.
                 start_new_session=True,
+                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
             )
     except OSError as error:
         raise cannot_write(slot.output_file, error) from error

@@ -17,10 +17,11 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from core.errors import AuditError
-from core.support.files import cannot_write, written_whole
+from core.support.files import PATIENCE_S, cannot_write, is_there, patiently, written_whole
 from core.workspace.records import Job, JobState
 
 _POLL_S = 0.2
+_PROGRESS_PATIENCE_S = 0.05
 _WAIT_FOR_WATCHERS_S = 1.0  # A watcher holds a free lock for an instant, to learn that it is free.
 
 
@@ -60,7 +61,7 @@ class JobSlot:
     def cancel(self, wait_s: float = 10.0) -> None:
         """Ask the runner to stop, and wait a while for it to do so."""
         if self.is_running():
-            self._cancel_file.touch()
+            patiently(self._cancel_file.touch)
         deadline = time.monotonic() + wait_s
         while self.is_running() and time.monotonic() < deadline:
             time.sleep(_POLL_S / 4)
@@ -69,7 +70,7 @@ class JobSlot:
     def claim(self, on_cancel: Callable[[], None] | None = None) -> Iterator["Runner"]:
         """Be the job's one runner. Cancelling calls `on_cancel`, or else raises at the next report."""
         with self.locked():
-            self._cancel_file.unlink(missing_ok=True)
+            patiently(lambda: self._cancel_file.unlink(missing_ok=True))
             runner = Runner(self._write)
             ended = threading.Event()
             watcher = threading.Thread(target=self._watch, args=(runner, ended, on_cancel), daemon=True)
@@ -89,7 +90,7 @@ class JobSlot:
 
     def _watch(self, runner: "Runner", ended: threading.Event, on_cancel: Callable[[], None] | None) -> None:
         while not ended.wait(_POLL_S):
-            if self._cancel_file.exists():
+            if is_there(self._cancel_file):
                 runner.cancelled = True
                 if on_cancel:
                     runner.end("cancelled")
@@ -114,20 +115,20 @@ class JobSlot:
 
     def _read(self) -> Job | None:
         try:
-            fields = json.loads(self._status_file.read_bytes())
+            fields = json.loads(patiently(self._status_file.read_bytes))
             return Job(**fields | {"started": datetime.fromisoformat(fields["started"])})
         except (FileNotFoundError, ValueError):
             return None
 
-    def _write(self, job: Job) -> None:
-        with written_whole(self._status_file, durable=False) as partial:
+    def _write(self, job: Job, patience_s: float) -> None:
+        with written_whole(self._status_file, durable=False, patience_s=patience_s) as partial:
             partial.write_text(json.dumps(asdict(job), default=datetime.isoformat), encoding="utf-8")
 
 
 class Runner:
     """A running job's end of the slot. `report` is a `Progress`."""
 
-    def __init__(self, publish: Callable[[Job], None]) -> None:
+    def __init__(self, publish: Callable[[Job, float], None]) -> None:
         self.cancelled = False
         self.outcome = ""
         self.clock = StageClock()
@@ -135,7 +136,7 @@ class Runner:
         self._published_at = 0.0
         self._lock = threading.Lock()
         self._job = Job("running", datetime.now(UTC))
-        publish(self._job)
+        publish(self._job, PATIENCE_S)
 
     def report(self, stage: str, done: int, total: int) -> None:
         if self.cancelled:
@@ -147,8 +148,9 @@ class Runner:
                 self._job = replace(
                     self._job, stage=stage, done=int(done), total=int(total), seconds_left=seconds_left
                 )
-                self._published_at = now
-                self._publish(self._job)
+                with suppress(AuditError):  # The work matters more than the news of it.
+                    self._publish(self._job, _PROGRESS_PATIENCE_S)
+                self._published_at = time.monotonic()
 
     def end(self, state: JobState, error: AuditError | None = None) -> None:
         # On a full disk the status can't be written; watchers then see a job that stopped unfinished.
@@ -156,7 +158,7 @@ class Runner:
             self._job = replace(self._job, state=state, seconds_left=None, outcome=self.outcome)
             if error is not None:
                 self._job = replace(self._job, error=error.cause, option=error.option)
-            self._publish(self._job)
+            self._publish(self._job, PATIENCE_S)
 
 
 class StageClock:

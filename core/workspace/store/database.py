@@ -1,9 +1,11 @@
 """The workspace's SQLite file: its format, and transactions on it."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
-from pathlib import Path
+from pathlib import Path, PurePath
+from urllib.parse import quote
 
 from core.errors import AuditError
 
@@ -91,16 +93,23 @@ class Database:
 
     @contextmanager
     def _connected(self, mode: str) -> Iterator[sqlite3.Connection]:
-        address = f"{self.path.as_uri()}?mode={mode}"
+        address = f"{_uri(self.path)}?mode={mode}"
         try:
             with closing(
                 sqlite3.connect(address, _WAIT_FOR_OTHER_WRITERS_S, isolation_level=None, uri=True)
             ) as connection:
                 connection.execute("PRAGMA trusted_schema = OFF")  # The file may be someone else's.
                 connection.execute("PRAGMA synchronous = EXTRA")
+                connection.execute("PRAGMA fullfsync = ON")  # On a Mac, past the drive's own cache.
                 yield connection
         except sqlite3.DatabaseError as error:
             raise AuditError(f"Could not use {self.path}: {error}. {_remedy(error)}") from error
+
+
+def _uri(path: PurePath) -> str:
+    """`as_uri` would make a network drive's server the URI's host, which SQLite refuses."""
+    text = path.as_posix()
+    return "file://" + quote(os.fsencode(text if text.startswith("/") else f"/{text}"), safe="/:")
 
 
 def _remedy(error: sqlite3.DatabaseError) -> str:

@@ -2,11 +2,12 @@
 
 import hashlib
 import json
-import os
+import ntpath
+import posixpath
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
-from typing import NamedTuple
+from pathlib import Path, PurePosixPath, PureWindowsPath
+from typing import Any, NamedTuple
 
 from core.dataset.source import PATH_OPTIONS, Source
 from core.support.files import is_there
@@ -51,7 +52,7 @@ class Origin:
     @classmethod
     def from_json(cls, text: str, workspace: Path) -> "Origin":
         saved = json.loads(text)
-        source = _after_move(Source.from_dict(saved["source"]), Path(saved["seen_from"]), workspace)
+        source = _after_move(saved["source"], saved["seen_from"], workspace)
         return cls(source, {option: Stamp(*stamp) for option, stamp in saved["stamps"].items()})
 
 
@@ -68,20 +69,29 @@ def _normal(path: Path) -> Path:
     return path.resolve() if path.is_dir() else path.parent.resolve() / path.name
 
 
-def _after_move(source: Source, old_workspace: Path, workspace: Path) -> Source:
+def _after_move(saved: dict[str, Any], old_workspace: str, workspace: Path) -> Source:
     """Look for the files where they would be had they moved, or been copied, along with the workspace."""
-    if old_workspace == workspace:
+    source = Source.from_dict(saved)
+    if old_workspace == str(workspace):
         return source
     old_labels = source.labels
     for option in PATH_OPTIONS:
         path = getattr(source, option)
-        if path is None or path.anchor != old_workspace.anchor:
+        if path is None or not (steps := _steps(old_workspace, saved[option])):
             continue
-        beside = (workspace / os.path.relpath(path, old_workspace)).resolve()
+        beside = workspace.joinpath(*steps).resolve()
         # A folder such as `..` is there wherever the workspace goes, so alone it proves nothing.
         if is_there(beside) and (beside.is_file() or source.labels != old_labels or not is_there(path)):
             source = source.answer(option, str(beside))
     return source
+
+
+def _steps(start: str, end: str) -> tuple[str, ...]:
+    """The way between two paths, by the rules of the system that wrote them; empty if there is none."""
+    rules, kind = (ntpath, PureWindowsPath) if PureWindowsPath(start).drive else (posixpath, PurePosixPath)
+    if kind(start).anchor.casefold() != kind(end).anchor.casefold():
+        return ()
+    return tuple(rules.relpath(end, start).split(rules.sep))
 
 
 def _stamp(path: Path, known: Stamp | None) -> Stamp:
