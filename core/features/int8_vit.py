@@ -7,6 +7,7 @@ gains and the layer scales are all folded into the weights.
 """
 
 import platform
+import warnings
 from functools import cache
 from typing import Any
 
@@ -19,7 +20,14 @@ from torch.nn import functional
 
 from core.features.backbone import Backbone
 from core.features.devices import cpu_has_vnni
-from core.features.network import block_indices, cell_means, has_pooled_output, normalised, pooled
+from core.features.network import (
+    block_indices,
+    cell_means,
+    has_pooled_output,
+    normalised,
+    pooled,
+    trial_pixels,
+)
 
 TOKEN_STEP = 4 / 127
 """Bytes cover four standard deviations of a normalised token."""
@@ -39,12 +47,16 @@ def int8_version(model: Any, backbone: Backbone, dtype: torch.dtype) -> "Int8Vit
         return None
     if not _is_plain_vit(model, backbone.pixels):
         return None
-    quantised = Int8Vit(model, backbone, dtype)
-    blobs = torch.rand(2, 3, 6, 6, generator=torch.Generator().manual_seed(0)) * 255
-    probes = functional.interpolate(blobs, size=6 * model.patch_embed.patch_size[0], mode="bilinear")
-    inputs = normalised(model, probes)
+    inputs = normalised(model, trial_pixels(2, 6 * model.patch_embed.patch_size[0]))
     exact = pooled(model, inputs, backbone)
-    error = (torch.cat(quantised(inputs), dim=1) - exact).norm() / exact.norm()
+    try:
+        quantised = Int8Vit(model, backbone, dtype)
+        error = (torch.cat(quantised(inputs), dim=1) - exact).norm() / exact.norm()
+    except Exception as failure:  # The kernels are private to torch, and any release may change them.
+        warnings.warn(
+            f"Encoding in floats, which is slower: 8 bits failed with {failure!r:.200}", stacklevel=1
+        )
+        return None
     return quantised if error < MAX_PROBE_ERROR else None
 
 

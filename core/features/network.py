@@ -21,6 +21,8 @@ from core.support.progress import Progress, silent
 
 ANY_SIZE_MODULES = ("vision_transformer", "deit", "eva")
 """timm's families whose position embeddings can be stretched to any size of image."""
+USUAL_MULTIPLES = (32, 64, 224)
+"""Other models often need a side that one of these divides."""
 
 
 def weights_file(backbone: Backbone, progress: Progress = silent) -> Path:
@@ -89,12 +91,17 @@ def to_pixels(image: Image.Image, side: int) -> Tensor:
     return torch.from_numpy(np.array(image.resize((side, side), Image.Resampling.BICUBIC))).permute(2, 0, 1)
 
 
+def trial_pixels(count: int, side: int) -> Tensor:
+    """Blurred blobs of colour, the same every time, from 0 to 255: (count, 3, side, side)."""
+    blobs = torch.rand(count, 3, 6, 6, generator=torch.Generator().manual_seed(0)) * 255
+    return functional.interpolate(blobs, size=side, mode="bilinear")
+
+
 def normalised(model: Any, pixels: Tensor) -> Tensor:
     """Pixels from 0 to 255, (images, 3, height, width), as the float32 input the model was trained on."""
-    mean, std = (
-        torch.tensor(model.pretrained_cfg[name]).to(pixels.device, non_blocking=True).view(3, 1, 1) * 255
-        for name in ("mean", "std")
-    )
+    numbers = torch.tensor([model.pretrained_cfg["mean"], model.pretrained_cfg["std"]])
+    # Only CUDA's copy is safe without waiting: MPS may read the source after it has been freed.
+    mean, std = numbers.to(pixels.device, non_blocking=pixels.is_cuda)[..., None, None] * 255
     return (pixels.float() - mean) / std
 
 
@@ -105,7 +112,12 @@ def pooled(model: Any, inputs: Tensor, backbone: Backbone) -> Tensor:
 
 def pooled_blocks(model: Any, inputs: Tensor, backbone: Backbone) -> list[Tensor]:
     """The same, as one (images, dim) tensor for each pooled block."""
-    inputs = _at_accepted_size(model, inputs)
+    return _pooled_at(_accepted_side(model, inputs, backbone), model, inputs, backbone)
+
+
+def _pooled_at(side: int, model: Any, inputs: Tensor, backbone: Backbone) -> list[Tensor]:
+    if side != inputs.shape[-1]:
+        inputs = functional.interpolate(inputs, side, mode="bilinear")
     stages: Any
     if isinstance(model, (VisionTransformer, Eva)):
         stages = model.forward_intermediates(
@@ -136,15 +148,32 @@ def has_pooled_output(backbone: Backbone) -> bool:
     return backbone.name == SIGLIP and -1 in backbone.blocks
 
 
-def _at_accepted_size(model: Any, inputs: Tensor) -> Tensor:
-    """Some models take only whole patches, and some only the size that they were trained at."""
+def _accepted_side(model: Any, inputs: Tensor, backbone: Backbone) -> int:
+    """Some models take only whole patches or windows, and some only the size that they were trained at."""
     side = inputs.shape[-1]
     if getattr(model, "dynamic_img_size", False):
         patch = model.patch_embed.patch_size[0]
-        side = math.ceil(side / patch) * patch
-    elif model.pretrained_cfg.get("fixed_input_size"):
-        side = model.pretrained_cfg["input_size"][-1]
-    return inputs if side == inputs.shape[-1] else functional.interpolate(inputs, side, mode="bilinear")
+        return math.ceil(side / patch) * patch
+    if not hasattr(model, "accepted_sides"):
+        model.accepted_sides = {}
+    if (accepted := model.accepted_sides.get(side)) is None:
+        accepted = model.accepted_sides[side] = _side_by_trial(model, inputs[:1], backbone)
+    return accepted
+
+
+@torch.no_grad()
+def _side_by_trial(model: Any, image: Tensor, backbone: Backbone) -> int:
+    """timm's descriptions leave out many such limits."""
+    side, trained_at = image.shape[-1], model.pretrained_cfg["input_size"][-1]
+    larger = [math.ceil(side / step) * step for step in USUAL_MULTIPLES]
+    sides = [trained_at] if model.pretrained_cfg.get("fixed_input_size") else [side, *larger, trained_at]
+    for each in dict.fromkeys(sides):
+        try:
+            _pooled_at(each, model, image, backbone)
+            return each
+        except Exception as error:  # Each architecture fails in its own way.
+            cause = textwrap.shorten(str(error), 120)
+    raise AuditError(f"{backbone.name} gives no features for an image of any size ({cause}).", "backbone")
 
 
 def block_indices(backbone: Backbone, depth: int) -> list[int]:

@@ -1,6 +1,5 @@
 import os
 import shutil
-import signal
 import socket
 import subprocess
 import sys
@@ -16,7 +15,7 @@ from core.features.encoder import FrozenEncoder
 from core.support.limits import MAX_IMAGE_BYTES
 
 SCRIPT = """
-import os, signal, sys
+import os, sys
 from pathlib import Path
 import numpy as np
 from core.features import workers
@@ -31,7 +30,7 @@ def progress(stage, done, total):
     if stage.startswith(ENCODING):
         totals.append(total)
         if kill and done:
-            os.kill(os.getpid(), signal.SIGKILL)
+            os._exit(9)
 
 paths = sorted(folder.glob("*.png"))
 encoded = encode_images(paths, Backbone("test_vit", weights, 64), folder / "cache", progress)
@@ -159,7 +158,7 @@ def test_exported_features_serve_another_cache(tiny, pictures, tmp_path, encoded
 
 def test_encoding_resumes_after_a_kill(tiny, pictures, tmp_path, encoded_counts):
     killed = subprocess.run([sys.executable, "-c", SCRIPT, tmp_path, tiny.weights, "kill"])
-    assert killed.returncode == -signal.SIGKILL
+    assert killed.returncode == 9
     resumed = encode_images(pictures, tiny, tmp_path / "cache")
     assert encoded_counts == [len(pictures) - FrozenEncoder(tiny).batch_size]
     np.testing.assert_array_equal(
@@ -167,6 +166,7 @@ def test_encoding_resumes_after_a_kill(tiny, pictures, tmp_path, encoded_counts)
     )
 
 
+@pytest.mark.skipif(os.name == "nt", reason="torchrun is for Linux servers")
 def test_two_torchrun_processes_share_the_work_and_agree_with_one(tiny, pictures, tmp_path):
     pictures[3].write_bytes(b"not an image")
     (tmp_path / "script.py").write_text(SCRIPT)

@@ -1,3 +1,4 @@
+import os
 import platform
 from dataclasses import replace
 
@@ -19,7 +20,8 @@ from core.features.network import cell_means, load_model, normalised, pooled, po
 from core.settings import CLOSER_LOOK
 
 CPU = torch.device("cpu")
-x86_only = pytest.mark.skipif(platform.machine() != "x86_64", reason="the 8-bit kernels are for x86")
+IS_X86 = platform.machine().lower() in ("x86_64", "amd64")
+x86_only = pytest.mark.skipif(not IS_X86, reason="the 8-bit kernels are for x86")
 
 
 def random_pixels(count: int, side: int = 64) -> torch.Tensor:
@@ -100,7 +102,7 @@ def test_siglip_sees_ripeness_and_its_int8_features_are_faithful():
     torch.testing.assert_close(outputs[:1], model(inputs[:1]), atol=1e-3, rtol=1e-3)
     centred = functional.normalize(outputs - outputs.mean(0))
     assert (centred[:3] @ centred[3:].T).max() < 0
-    if platform.machine() == "x86_64":
+    if IS_X86:
         rough = int8_vit.int8_version(model, CLOSER_LOOK, torch.float32)(inputs)
         assert functional.cosine_similarity(torch.cat(rough, 1), torch.cat(blocks, 1)).min() > 0.97
 
@@ -116,6 +118,17 @@ def test_a_wrong_name_or_file_is_refused(tiny, tmp_path):
     ]:
         with pytest.raises(AuditError, match=message):
             load_model(backbone)
+
+
+def test_a_weights_file_runs_no_code(tiny, tmp_path):
+    class MakesAFolder:
+        def __reduce__(self):
+            return os.mkdir, (str(tmp_path / "ran"),)
+
+    torch.save({"state_dict": MakesAFolder()}, tmp_path / "weights.pth")
+    with pytest.raises(AuditError, match="could not be loaded"):
+        load_model(replace(tiny, weights=tmp_path / "weights.pth"))
+    assert not (tmp_path / "ran").exists()
 
 
 def test_an_instruction_limit_turns_off_the_newer_kernels(monkeypatch):
