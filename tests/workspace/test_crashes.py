@@ -2,8 +2,6 @@
 
 import shutil
 import sqlite3
-import subprocess
-import sys
 import time
 from contextlib import closing
 
@@ -101,13 +99,3 @@ def test_a_decision_with_a_receipt_survives_a_kill_in_the_middle_of_a_transactio
         while receipts.poll():
             promised = receipts.recv()
         assert reopened(toy).revision in (promised, promised + 100)
-
-
-def test_a_killed_run_shows_as_failed_and_frees_the_workspace(audit):
-    command = [sys.executable, "-m", "core.cli", "run", "-w", str(audit.folder)]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as run:
-        assert "Getting ready" in run.stderr.readline()
-        run.kill()
-    assert audit.job().state == "failed"
-    shutil.rmtree(audit.folder / "cache", ignore_errors=True)
-    assert audit.run().number == 2

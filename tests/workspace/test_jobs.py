@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -27,7 +28,7 @@ def test_a_background_round_outlives_its_starter_and_blocks_only_other_rounds(au
         [sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
     ) as starter:
         starter.stdout.readline()
-        os.killpg(starter.pid, signal.SIGKILL)
+        starter.kill() if os.name == "nt" else os.killpg(starter.pid, signal.SIGKILL)
     assert audit.job().running
     audit.decide(Decision(0, "set", 5))
     assert finished(audit).state == "done"
@@ -90,3 +91,13 @@ def test_the_self_check_is_a_job_that_another_process_can_follow(audit):
         time.sleep(0.1)
     assert "Planted 10 wrong labels" in watcher.self_check_job().outcome
     assert len(watcher.rounds()) == 1
+
+
+def test_a_killed_run_shows_as_failed_and_frees_the_workspace(audit):
+    command = [sys.executable, "-m", "core.cli", "run", "-w", str(audit.folder)]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as run:
+        assert "Getting ready" in run.stderr.readline()
+        run.kill()
+    assert audit.job().state == "failed"
+    shutil.rmtree(audit.folder / "cache", ignore_errors=True)
+    assert audit.run().number == 2
