@@ -128,7 +128,7 @@ def checks_summary(checks: SplitChecks) -> str:
     if not checks.enough:
         text = f"It has had {checks.made} of the {checks.needed} random blind checks that it needs at least."
         return text + " Its other images were judged with their labels in view." * checks.complete
-    share = f"{checks.low:.1%} to {checks.high:.1%}"
+    share = " to ".join(dict.fromkeys(f"{end:.1%}" for end in (checks.low, checks.high)))
     text = f"By {counted(checks.made, 'random blind check')}, {share} of its labels differ from a blind look"
     if checks.high <= MOST_WRONG:
         return f"{text}, which is within {_LIMIT}."

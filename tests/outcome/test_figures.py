@@ -39,6 +39,13 @@ def test_a_clean_split_is_not_given_the_errors_of_the_rest():
     assert dirty.error_now.estimate < dirty.error_before.estimate
 
 
+def test_a_split_that_an_exact_reviewer_has_set_has_no_error_between_the_cells():
+    each, test = world(swapped, n=600, unit=0.01), np.arange(600) < 100
+    each.verdict[test], each.value[test] = Verdict.SET, each.truth[test]
+    found = totals_of(each, each.reviews).of_part(test)
+    assert found.error_now.high < 0.02 and covers(found.wrong_before, each.wrong[test].sum())
+
+
 def test_the_gain_of_untested_suggestions_is_in_doubt_until_someone_has_looked():
     each = world(swapped)
 

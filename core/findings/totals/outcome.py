@@ -18,6 +18,7 @@ from core.support.arrays import Bools, Floats
 LIKE_THE_REST = 0.8
 """The prior chance that a split was labelled in the same way as the others."""
 MOST_OPINIONS = 1000
+EXACT_FROM = 0.9
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ class Totals:
             self._distance(now, scores.label_error[audited]),
             Loss.of_wrong_labels(now, scores.p_label_wrong[audited]),
         )
+        self._take_exact_values()
         self._kinds: dict[int, tuple[Kinds, Floats, Floats]] = {}
 
     def of_all(self) -> Figures:
@@ -127,6 +129,20 @@ class Totals:
                 np.array([each.expected_error(model.grid, labels, labels) for each in kinds.posteriors]),
             )
         return self._kinds[id(fit)]
+
+    def _take_exact_values(self) -> None:
+        """The cells blur an exact reviewer's value that lies between them, which adds up over a split."""
+        learned, scores, grid = self._learned, self._scores, self._learned.fine_model.grid
+        opinions = learned.rows.reviews.opinions
+        typed = np.isin(opinions.verdict, (Verdict.SET, Verdict.RATE))
+        exact = opinions.take(typed & (scores.reviewers.p_exact[opinions.reviewer] > EXACT_FROM))
+        cells, nearest = scores.cell_of_row[learned.audited][exact.row], grid.truth.index(exact.value)
+        believed = scores.cell_distributions[cells, nearest] > EXACT_FROM
+        exact = exact.take(believed & ~np.isclose(exact.value, grid.truth.values[nearest]))
+        for loss in (*self._before, *self._now):
+            label = loss.label[exact.row]
+            off = grid.scale.differs(label, exact.value) if loss.is_count else np.abs(label - exact.value)
+            loss.expected[exact.row], loss.variance[exact.row] = off, 0
 
     def _distance(self, label: Floats, error: Floats) -> Loss:
         squared = self._scores.mean_square_distance(np.flatnonzero(self._learned.audited), label)
