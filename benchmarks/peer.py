@@ -1,6 +1,6 @@
 """The peer: what a user would write with timm and cleanlab, untuned.
 
-    python -m benchmarks.peer LABELS.csv > issues.csv
+    python -m benchmarks.peer LABELS.csv [--siglip] > issues.csv
 
 LABELS.csv has the columns `path` and `label`. Nothing is cached.
 """
@@ -20,16 +20,22 @@ from sklearn.linear_model import Ridge
 from sklearn.preprocessing import StandardScaler
 
 from core.features.backbone import DEFAULT_MODEL
+from core.features.network import load_model
+from core.settings import CLOSER_LOOK
 
 PIXELS = 224
 BATCH = 32
 RIDGE_PENALTY = 100.0
 
 
-def class_tokens(paths: Sequence[Path]) -> np.ndarray:
-    """DINOv2-S class tokens at 224 px, in float32 on the CPU: (images, 384)."""
-    model = timm.create_model(DEFAULT_MODEL, pretrained=True, img_size=PIXELS, num_classes=0).eval()
-    config = timm.data.resolve_data_config({"input_size": (3, PIXELS, PIXELS)}, model=model)
+def class_tokens(paths: Sequence[Path], siglip: bool) -> np.ndarray:
+    """In float32 on the CPU: DINOv2-S's at 224 px, or SigLIP 2's pooled output at the product's size."""
+    if siglip:
+        model, pixels = load_model(CLOSER_LOOK), CLOSER_LOOK.pixels
+    else:
+        model = timm.create_model(DEFAULT_MODEL, pretrained=True, img_size=PIXELS, num_classes=0).eval()
+        pixels = PIXELS
+    config = timm.data.resolve_data_config({"input_size": (3, pixels, pixels)}, model=model)
     transform = timm.data.create_transform(**config)
     tokens = []
     with torch.inference_mode():
@@ -48,9 +54,10 @@ def label_issues(tokens: np.ndarray, labels: np.ndarray) -> pd.DataFrame:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("labels", type=Path)
+    parser.add_argument("--siglip", action="store_true", help="the product's main backbone")
     options = parser.parse_args()
     table = pd.read_csv(options.labels)
-    tokens = class_tokens([options.labels.parent / path for path in table["path"]])
+    tokens = class_tokens([options.labels.parent / path for path in table["path"]], options.siglip)
     label_issues(tokens, table["label"].to_numpy()).to_csv(sys.stdout, index=False)
 
 

@@ -1,4 +1,4 @@
-"""Classes: how large, how wrong and how much trained on each is, and where its labels go."""
+"""Classes: how large and how wrong each is, what CASSOR leaves out of it, and where its labels go."""
 
 import streamlit as st
 
@@ -13,15 +13,11 @@ caveats(snapshot)
 view, theme = ClassView(snapshot), ui.theme()
 
 if clicked := chart(view.bars(theme), "Size, share wrong and use by class", "class_bars", clickable=True):
-    ui.open_gallery(*view.given(clicked[1]))
-if snapshot.round.settings.method == "sol":
-    st.caption("This round trained SOL alone, which uses every image, so no class was thinned.")
-else:
-    st.caption(
-        "The share wrong is an estimate. "
-        "**Used for training** is the share of a class that CASSOR picked as easy to fit. "
-        "It is not an error rate: it rises for classes that the model seldom predicts."
-    )
+    ui.open_gallery(*view.of_bar(*clicked))
+with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
+    st.caption(view.dropped_reading() or "The share wrong is an estimate.")
+    if view.dropped_reading() and st.button("Open those left out"):
+        ui.open_gallery(*view.dropped())
 
 left, right = st.columns(2, gap="medium")
 with left:
@@ -32,6 +28,13 @@ with left:
         ui.open_gallery(*view.moving(*clicked[1:]))
     if not view.any_leave_their_class:
         st.caption("No label leaves its class yet: a change is only suggested when it clearly helps.")
-with right:
-    st.subheader("Selection over training", help="Training starts on every image, and then begins to select.")
-    chart(view.selection_history(theme), "Selection ratio of each class over training", "selection_history")
+if view.cassor_ran:
+    with right:
+        st.subheader(
+            "Selection over training",
+            help="Training starts on every image, and then selects. "
+            "It keeps more of the classes that the model seldom predicts, whatever their errors.",
+        )
+        chart(
+            view.selection_history(theme), "Each class's selection ratio over training", "selection_history"
+        )

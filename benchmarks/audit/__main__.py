@@ -21,6 +21,7 @@ from benchmarks.audit import tables
 from benchmarks.audit.cases import Case, fresh_cases, other_reviewers, published_cases, small
 from benchmarks.audit.product import CommandLine, Rescoring
 from benchmarks.audit.protocol import Habit, first_round, review
+from benchmarks.audit.sources import evidence_figures
 from benchmarks.common import DEFAULT_CACHE
 from benchmarks.recording import record
 from core.features.encode import SHARED_CACHE_VARIABLE
@@ -74,7 +75,7 @@ def compare(cases: list[Case], options: argparse.Namespace) -> Iterator[str]:
 
 def _ours(case: Case, options: argparse.Namespace) -> Figures:
     tool = _started(case, options)
-    figures = first_round(case, tool)
+    figures = first_round(case, tool) | evidence_figures(case, tool.result())
     for habit in ("person",) if case.kind == "clean" else HABITS:
         figures |= {f"{habit} {name}": each for name, each in review(case, tool.copy(habit), habit).items()}
     return figures
@@ -113,7 +114,7 @@ def stress(cases: list[Case], options: argparse.Namespace) -> Iterator[str]:
         print(trial, case.name, file=sys.stderr)
 
     for case in cases:
-        evidence = _started(case, options).evidence()
+        evidence = _started(case, options).result().evidence
         add("person", case, evidence)
         add("accepts whatever is shown", case, evidence, "accepts")
         for trial, other in other_reviewers(case, STRESS_SEED):
@@ -126,9 +127,9 @@ def stress(cases: list[Case], options: argparse.Namespace) -> Iterator[str]:
         if case.kind == "clean":
             add("types every answer", case, evidence, "types")
             for fresh in fresh_cases(case, STRESS_SEED):
-                add("other noise", fresh, _started(fresh, options).evidence())
+                add("other noise", fresh, _started(fresh, options).result().evidence)
         few = small(case, STRESS_SEED)
-        add("300 images", replace(few, kind=case.kind), _started(few, options).evidence())
+        add("300 images", replace(few, kind=case.kind), _started(few, options).result().evidence)
     yield from tables.stress_tables(pd.DataFrame(runs))
 
 

@@ -13,6 +13,7 @@ import pandas as pd
 from benchmarks.audit.cases import Case
 from core import Audit, cli
 from core.dataset.scale import Scale
+from core.evidence.result import RoundResult
 from core.findings.inputs import Evidence, Given, Reviews, Verdict
 from core.findings.queue import Purpose, next_reviews
 from core.findings.scores import score
@@ -60,8 +61,8 @@ class CommandLine:
         self._call("decide", file)
         self._call("run")
 
-    def evidence(self) -> Evidence:
-        return Audit.open(self.workspace).snapshot().result.evidence
+    def result(self) -> RoundResult:
+        return Audit.open(self.workspace).snapshot().result
 
     def _call(self, *arguments: object) -> str:
         with redirect_stdout(io.StringIO()) as out, redirect_stderr(io.StringIO()) as messages:

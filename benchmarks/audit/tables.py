@@ -28,12 +28,14 @@ def main_tables(ours: pd.DataFrame, peers: dict[str, pd.DataFrame]) -> Iterator[
     peer, same_backbone = (peers[backbone] for backbone in PEER_BACKBONES)
     if len(noisy):
         yield from _noisy_tables(noisy, peer[~is_clean], same_backbone[~is_clean])
+        yield from _source_tables(noisy)
     if len(clean):
         table = {
             "Flagged": percent(clean["flagged"], 1),
             "Flagged: cleanlab": percent(peer["flagged"][is_clean], 1),
             "Changed": percent(clean["person changed"], 1),
             "Called wrong": percent(clean["person called wrong"], 1),
+            "Left out by CASSOR": percent(clean["dropped"]),
         }
         yield _section("Clean sets, with the person", table, "Set")
 
@@ -76,6 +78,29 @@ def _noisy_tables(ours: pd.DataFrame, peer: pd.DataFrame, same_backbone: pd.Data
         "Unattended: cleanlab": percent(peer["unattended"]),
     }
     yield _section("Round 1, before any review", table)
+
+
+def _source_tables(ours: pd.DataFrame) -> Iterator[str]:
+    probe = ours["error of probe"]
+    table = {"Probe's error": probe.map("{:.3f}".format)}
+    others = {
+        "SOL": "sol",
+        "SOL's nearest centroid": "nearest centroid",
+        "CASSOR": "cassor",
+        "Blend": "blend",
+    }
+    for title, name in others.items():
+        ratios = ours[f"error of {name}"] / probe
+        ratios["mean"] = geometric_mean(ratios)
+        table[title] = (ratios - 1).map("{:+.1%}".format)
+    yield _section("Each source's error after a straight-line fit, against the probe's", table)
+    titles = {
+        "dropped": "Left out",
+        "wrong if dropped": "Wrong among those",
+        "wrong if kept": "Wrong among the rest",
+        "dropped if wrong": "Of all wrong labels",
+    }
+    yield _section("What CASSOR leaves out", {title: percent(ours[name]) for name, title in titles.items()})
 
 
 def stress_tables(runs: pd.DataFrame) -> Iterator[str]:

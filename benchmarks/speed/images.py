@@ -11,7 +11,7 @@ import torch
 from torch.nn import functional
 
 from benchmarks.speed import inputs
-from benchmarks.speed.bench import Bench, FirstRound, Row, duration, first_round, seconds_of
+from benchmarks.speed.bench import Bench, FirstRound, Row, duration, first_round, run_module, seconds_of
 from core.audit import Audit
 from core.dataset.images.decode import load_image
 from core.evidence.forecast import operations
@@ -34,7 +34,12 @@ def against_the_peer(bench: Bench) -> Iterator[Row]:
     yield Row(f"The peer on {bench.peer_images:,} images", duration(bench.peer.seconds))
     table = inputs.faces(bench.data, bench.peer_images)
     given, truth = table["label"].to_numpy(float), table["reference"].to_numpy(float)
-    removed = {"the peer": _removed_by_the_peer(pd.read_csv(io.StringIO(bench.peer.output)), given, truth)}
+    on_siglip = run_module("benchmarks.peer", bench.peer_labels, "--siglip")
+    yield Row("The peer on SigLIP 2 at 160 px", duration(on_siglip.seconds))
+    removed = {
+        name: _removed_by_the_peer(pd.read_csv(io.StringIO(run.output)), given, truth)
+        for name, run in (("the peer", bench.peer), ("the peer on SigLIP 2", on_siglip))
+    }
     for effort in EFFORTS:
         ours = first_round(bench.peer_labels, "--effort", effort)
         yield from _race(bench, ours, effort, "")

@@ -56,27 +56,28 @@ def best_label(rows: pd.DataFrame) -> np.ndarray:
     return np.where(rows["changed"], rows["label"], rows["suggested"])
 
 
-def class_table(rows: pd.DataFrame, classes: Classes, selection_ratios: np.ndarray) -> pd.DataFrame:
-    """One row per class, by given label.
+def class_table(rows: pd.DataFrame, classes: Classes, dropped: np.ndarray) -> pd.DataFrame:
+    """One row per class, by given label. `dropped` marks the rows that CASSOR leaves out.
 
     The columns are `name`, `images`, `flagged`, `changed`, `share_wrong` (the mean probability that a given
-    label is wrong) and `selection_ratio` (the share that CASSOR trained on in the last epoch).
+    label is wrong), `dropped`, and `dropped_wrong` (how many of those are expected to be wrong).
     """
     member = given_class(rows, classes)
     audited = member >= 0
 
-    def total(column: str) -> np.ndarray:
-        return np.bincount(member[audited], rows[column].to_numpy()[audited], minlength=len(classes.names))
+    def total(per_row: ArrayLike) -> np.ndarray:
+        return np.bincount(member[audited], np.asarray(per_row)[audited], minlength=len(classes.names))
 
     images = np.bincount(member[audited], minlength=len(classes.names))
     return pd.DataFrame(
         {
             "name": classes.names,
             "images": images,
-            "flagged": total("flagged").astype(int),
-            "changed": total("changed").astype(int),
-            "share_wrong": total("p_wrong") / np.where(images > 0, images, np.nan),
-            "selection_ratio": selection_ratios[-1, classes.bands],
+            "flagged": total(rows["flagged"]).astype(int),
+            "changed": total(rows["changed"]).astype(int),
+            "share_wrong": total(rows["p_wrong"]) / np.where(images > 0, images, np.nan),
+            "dropped": total(dropped).astype(int),
+            "dropped_wrong": total(dropped * rows["p_wrong"]),
         }
     )
 

@@ -7,7 +7,9 @@ from typing import Self
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
+from core.evidence.blend import PROBE, Source
 from core.evidence.folds import Folds
+from core.evidence.heads import HEAD_COMPONENTS, head_scaling, head_settings, head_sources, read_outs
 from core.evidence.kernel import (
     MOST_LANDMARKS,
     ROWS_PER_BLOCK,
@@ -17,14 +19,13 @@ from core.evidence.kernel import (
     choose_kernel,
 )
 from core.evidence.probe import Probe, fit_probe
+from core.settings import Settings
 from core.support.arrays import Floats, Ints
 from core.support.progress import Progress
 from core.training.heads import HeadModel, train_heads
 from core.training.labels import Labels
-from core.training.results import Estimates, Trained
-from core.training.settings import TrainSettings
+from core.training.results import Trained
 
-HEAD_COMPONENTS = 256
 APPEARANCE_COMPONENTS = 40
 MOST_PROBE_ROWS = 40_000
 PROBE_FILE = "probe.safetensors"
@@ -41,12 +42,13 @@ class FrozenModel:
     head_projection: Floats
     heads: HeadModel
 
-    def sources(self, features: Features, rows: Ints) -> dict[str, Floats]:
+    def read_outs(self, features: Features, rows: Ints) -> dict[str, Floats]:
         probed, inputs = [], []
         for _, similarity in self.kernel.blocks(features, rows):
             probed.append(self.probe.ranks(similarity @ self.probe.weights).mean(1))
             inputs.append((similarity @ self.head_projection).astype(np.float16))
-        return _sources(np.concatenate(probed), self.heads.predict(np.concatenate(inputs)))
+        heads = read_outs(self.heads.predict(np.concatenate(inputs)))
+        return {PROBE: np.concatenate(probed)[:, None], **heads}
 
     def save(self, folder: Path) -> None:
         parts = {"head_projection": self.head_projection}
@@ -68,8 +70,9 @@ class FrozenModel:
 
 @dataclass(frozen=True)
 class FrozenEvidence:
-    sources: dict[str, Floats]
-    """Out-of-fold ranks by each source."""
+    sources: dict[str, Source]
+    fitting_rows: Ints
+    """The rows that the probe was fitted on, and that the sources' inner read-outs are of."""
     uncertainty: Floats
     appearance: Floats
     trained: Trained
@@ -78,11 +81,12 @@ class FrozenEvidence:
 
 @dataclass(frozen=True)
 class ProbeEvidence:
-    ranks: Floats
-    """Out of fold."""
+    source: Source
+    fitting_rows: Ints
     uncertainty: Floats
     leading: Floats
     """Each row's leading kernel components, scaled for the heads."""
+    head_noise: float
     kernel: KernelMap
     probe: Probe
     head_projection: Floats
@@ -94,15 +98,17 @@ def frozen_evidence(
     parts: Ints,
     labels: Labels,
     folds: Folds,
-    settings: TrainSettings,
+    settings: Settings,
     progress: Progress,
 ) -> FrozenEvidence:
     """Judge `features[rows]`, which come in a random order, each by the models of its own fold."""
     probed = probe_evidence(features, rows, parts, labels, folds, settings.seed, progress)
-    trained = train_heads(probed.leading, labels, folds.networks, settings, progress)
+    training = head_settings(settings, labels.n_ranks, probed.head_noise)
+    trained = train_heads(probed.leading, labels, folds.networks, training, progress)
     model = FrozenModel(probed.kernel, probed.probe, probed.head_projection, trained.model)
+    sources = {PROBE: probed.source, **head_sources(trained, folds, probed.fitting_rows)}
     appearance = probed.leading[:, :APPEARANCE_COMPONENTS]
-    return FrozenEvidence(_sources(probed.ranks, trained), probed.uncertainty, appearance, trained, model)
+    return FrozenEvidence(sources, probed.fitting_rows, probed.uncertainty, appearance, trained, model)
 
 
 def probe_evidence(
@@ -130,10 +136,10 @@ def probe_evidence(
     for block, similarity in of_taught:
         components[block] = similarity @ projection
     n_folds = int(folds.probe.max()) + 1
-    probe = fit_probe(components, labels.ranks[taught], folds.probe[taught], n_folds, penalty)
+    probe, inner = fit_probe(components, labels.ranks[taught], folds.probe[taught], n_folds, penalty)
     probe = replace(probe, weights=projection @ probe.weights)
-    size = np.sqrt(np.square(components[:, :HEAD_COMPONENTS]).mean())
-    head_projection = projection[:, :HEAD_COMPONENTS] / max(size, np.float32(1e-6))
+    gains, head_noise = head_scaling(components, penalty)
+    head_projection = projection[:, :HEAD_COMPONENTS] * gains
     del components
 
     progress(STAGE, 2, 3)
@@ -145,9 +151,5 @@ def probe_evidence(
         uncertainty[block] = probe.uncertainty(products)[own_fold]
         leading[block] = similarity @ head_projection
     progress(STAGE, 3, 3)
-    return ProbeEvidence(probed, uncertainty, leading, kernel, probe, head_projection)
-
-
-def _sources(probe: Floats, heads: Estimates) -> dict[str, Floats]:
-    every = {"probe": probe, "sol": heads.sol_rank, "cassor": heads.cassor_mean}
-    return {name: ranks for name, ranks in every.items() if np.isfinite(ranks).any()}
+    source = Source(probed[:, None], inner[..., None])
+    return ProbeEvidence(source, taught, uncertainty, leading, head_noise, kernel, probe, head_projection)

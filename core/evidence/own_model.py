@@ -54,7 +54,7 @@ def _probed(inputs: RoundInput, rows: Ints, labels: Labels, folds: Folds, progre
         probe = probe_evidence(
             vectors, at[usable], parts, labels.take(usable), folds.take(usable), seed, progress
         )
-        ranks[usable] = probe.ranks
+        ranks[usable] = probe.source.outer[:, 0]
     return ranks
 
 

@@ -13,16 +13,17 @@ from safetensors import SafetensorError
 from core.dataset.images.embeddings import vector_problems
 from core.dataset.scale import Scale
 from core.errors import AuditError
-from core.evidence.blend import TUNED, WEIGHTS, blend
+from core.evidence.blend import TUNED
 from core.evidence.frozen import FrozenModel
 from core.evidence.image_features import ImageFeatures
 from core.evidence.kernel import Features
 from core.evidence.result import RoundResult, unusual_reasons
 from core.evidence.screening.unusual import Usual
+from core.features.cache import file_digest
 from core.features.measures import Measurer
 from core.findings.scores import Scores
 from core.settings import Settings
-from core.support.arrays import Floats
+from core.support.arrays import Floats, Ints
 from core.support.progress import Progress, silent
 
 FORMAT_1_QUICK_PIXELS = 140
@@ -46,6 +47,9 @@ class Predictor:
 
     def of_images(self, paths: Sequence[Path | str], progress: Progress = silent) -> pd.DataFrame:
         model, backbones = self._loaded(FrozenModel.load), self._result.backbones
+        weights, trained_with = self.settings.weights, self._result.weights_digest
+        if weights and trained_with and file_digest(Path(weights)).hex() != trained_with:
+            raise AuditError(f"The weights file {weights} has changed or gone since the round.", remedy="run")
         usual = self._loaded(Usual.load) if backbones else None
         if not backbones:  # A round of format 1, which had a single one.
             single = self.settings.frozen_backbone()
@@ -102,18 +106,23 @@ class Predictor:
         rows = np.flatnonzero(problems == "")
         values = np.full((len(problems), 3), np.nan)
         if len(rows):
-            centres = self.scale.from_rank(blend(model.sources(features, rows) | extra))
+            centres = self._centres(model, features, rows, extra)
             values[rows] = self.scale.snap(self._widened(self.scores.from_evidence(centres)))
         return pd.DataFrame(values, columns=["low", "predicted", "high"]).assign(problem=problems)
 
+    def _centres(
+        self, model: FrozenModel, features: Features, rows: Ints, extra: dict[str, Floats]
+    ) -> Floats:
+        read_outs = model.read_outs(features, rows) | {name: each[:, None] for name, each in extra.items()}
+        blend = self._result.blend
+        return self.scale.from_rank(blend.weighed(blend.calibrated(read_outs)))
+
     def _widened(self, intervals: Floats) -> Floats:
         """The scores know evidence that the user's own model sharpened, and new images come without it."""
-        result = self._result
-        ranks = dict(zip(result.source_names, self.scale.to_rank(result.sources).T, strict=True))
-        if ranks.keys() <= WEIGHTS.keys():
+        result, to_rank = self._result, self.scale.to_rank
+        missing = Z_90 * np.nanstd(to_rank(result.centre) - to_rank(result.image_centres(self.scale)))
+        if not missing:
             return intervals
-        of_images = blend({name: each for name, each in ranks.items() if name in WEIGHTS})
-        missing = Z_90 * np.nanstd(self.scale.to_rank(result.centre) - of_images)
         low, middle, high = self.scale.to_rank(intervals).T
         widened = middle - np.hypot(middle - low, missing), middle, middle + np.hypot(high - middle, missing)
         return self.scale.from_rank(np.column_stack(widened).clip(0, self.scale.n_ranks - 1))

@@ -31,8 +31,7 @@ class Probe:
 
     def ranks(self, products: Floats) -> Floats:
         """Shapes: products, inputs times `weights`, (rows, folds * outputs) -> (rows, folds)."""
-        outputs = self._outputs(products)
-        return outputs[..., 0] + np.einsum("rft,ft->rf", _terms(outputs), self.recombination)
+        return _recombined(self._outputs(products), self.recombination)
 
     def uncertainty(self, products: Floats) -> Floats:
         """Over how many stretches the answer is neither "below" nor "above": (rows, folds)."""
@@ -43,8 +42,13 @@ class Probe:
         return products.reshape(len(products), *self.offsets.shape) + self.offsets
 
 
-def fit_probe(components: Floats, ranks: Floats, folds: Ints, n_folds: int, penalty: float) -> Probe:
-    """Shapes: components (rows, inputs), roughly centred; ranks and folds (rows,)."""
+def fit_probe(
+    components: Floats, ranks: Floats, folds: Ints, n_folds: int, penalty: float
+) -> tuple[Probe, Floats]:
+    """The probe, and each row's ranks without its own fold and one other, which are NaN for its own.
+
+    Shapes: components (rows, inputs), roughly centred; ranks and folds (rows,) -> (folds, rows).
+    """
     members = [np.flatnonzero(folds == fold) for fold in range(n_folds)]
     # The constant input carries the mean, which differs with the folds left out.
     inputs = [np.column_stack([components[rows], np.ones(len(rows), np.float32)]) for rows in members]
@@ -66,7 +70,7 @@ def fit_probe(components: Floats, ranks: Floats, folds: Ints, n_folds: int, pena
         own = np.delete(moments[list(left_out)], left_out, axis=1).sum(1)
         return cho_solve(factor, np.hstack(own), check_finite=False).reshape(len(gram), len(left_out), -1)
 
-    inner = np.zeros((n_folds, len(ranks), STRETCHES + 1), np.float32)
+    inner = np.full((n_folds, len(ranks), STRETCHES + 1), np.nan, np.float32)
     for pair in combinations(range(n_folds), 2):
         weights = solved(*pair)
         for at, (outer, held) in enumerate((pair, pair[::-1])):
@@ -75,7 +79,8 @@ def fit_probe(components: Floats, ranks: Floats, folds: Ints, n_folds: int, pena
         _recombination(inner[fold, folds != fold], ranks[folds != fold]) for fold in range(n_folds)
     ]
     final = np.stack([solved(fold)[:, 0] for fold in range(n_folds)], axis=1)
-    return Probe(final[:-1].reshape(len(final) - 1, -1), final[-1] + means, np.array(recombination))
+    probe = Probe(final[:-1].reshape(len(final) - 1, -1), final[-1] + means, np.array(recombination))
+    return probe, _recombined(inner.swapaxes(0, 1), probe.recombination).T
 
 
 def _targets(ranks: Floats, seen: Floats) -> Floats:
@@ -93,6 +98,10 @@ def _terms(outputs: Floats) -> Floats:
     through = outputs[..., 1:]
     steady = np.full_like(outputs[..., :1], 3)
     return np.concatenate([steady, through, np.clip(through, 0, 1), np.tanh(6 * through - 3) / 2], axis=-1)
+
+
+def _recombined(outputs: Floats, recombination: Floats) -> Floats:
+    return outputs[..., 0] + np.einsum("rft,ft->rf", _terms(outputs), recombination)
 
 
 def _recombination(outputs: Floats, ranks: Floats) -> Floats:

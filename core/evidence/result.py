@@ -8,6 +8,7 @@ from typing import Any, Protocol, Self
 import numpy as np
 
 from core.dataset.scale import Scale
+from core.evidence.blend import FORMAT_1_BLEND, Blend
 from core.features.backbone import Backbone
 from core.findings.inputs import Evidence
 from core.settings import Settings
@@ -83,10 +84,14 @@ class RoundResult:
     doubt: Ints
     lottery: Floats
     sources: Floats
-    """(rows, sources): each source of evidence alone, in the order of `source_names`."""
+    """(rows, sources): each source of evidence alone, calibrated, in the order of `source_names`."""
     sol_refined: Floats
     """The label under SOL's own rule."""
     sol_outlier: Bools
+    sol_nearest: Floats
+    """SOL's published read-out, the nearest centroid, without calibration."""
+    cassor_dropped: Bools
+    """Left out by CASSOR's selection."""
     embedding: Floats
     """(rows, width): SOL's embedding, with the folds aligned."""
     appearance: Floats
@@ -109,13 +114,17 @@ class RoundResult:
     selection_ratios: Floats
     """(epochs, bands): the share of each band that CASSOR selected."""
     band_edges: Floats
-    """(bands + 1,), in values, halfway between ranks."""
+    """(bands + 1,), in values."""
     effort: str
     device: str
     notes: tuple[str, ...] = ()
     """Sentences for the user, about evidence that the round had to do without."""
     backbones: tuple[Backbone, ...] | None = None
     """Those that saw the images: none for a round on embeddings. None if the round did not record them."""
+    weights_digest: str | None = None
+    """The content of the user's own weights file, if there was one."""
+    blend: Blend = FORMAT_1_BLEND
+    """How the images' sources combine for a new image."""
     models: tuple[SavedModel, ...] = ()
     """Present on a fresh result; `save` writes them for `core.evidence.predictor`."""
 
@@ -132,6 +141,13 @@ class RoundResult:
     def unusual(self) -> np.ndarray:
         """Why each row's image does not belong with the rest; empty if it does."""
         return unusual_reasons(self.unusual_codes)
+
+    def image_centres(self, scale: Scale) -> Floats:
+        """The evidence without the user's own model, which may know the labels and sees no new image."""
+        if set(self.source_names) <= self.blend.weights.keys():
+            return self.centre
+        ranks = dict(zip(self.source_names, scale.to_rank(self.sources).T, strict=True))
+        return scale.from_rank(self.blend.weighed(ranks))
 
     def take(self, rows: Ints) -> Self:
         """Row i of the result is row `rows[i]` of this one, or not audited where that is -1."""
@@ -150,7 +166,9 @@ class RoundResult:
         for name, array in arrays.items():
             np.save(folder / f"{name}.npy", array, allow_pickle=False)
         notes = {name: part for name, part in parts.items() if name not in arrays}
-        (folder / NOTES_FILE).write_text(json.dumps(notes, default=Backbone.to_dict), encoding="utf-8")
+        (folder / NOTES_FILE).write_text(
+            json.dumps(notes, default=lambda part: part.to_dict()), encoding="utf-8"
+        )
         for model in self.models:
             model.save(folder)
 
@@ -160,13 +178,16 @@ class RoundResult:
         notes = {name: tuple(note) if isinstance(note, list) else note for name, note in notes.items()}
         if notes.get("backbones"):
             notes["backbones"] = tuple(map(Backbone.from_dict, notes["backbones"]))
+        if "blend" in notes:
+            notes["blend"] = Blend.from_dict(notes["blend"])
         # Mapped, so that a command reads only the arrays that it uses.
         arrays: dict[str, Any] = {
             name: np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r", allow_pickle=False))
             for name in _NAMES
             if name not in (*notes, "models", *_SINCE_FORMAT_2) or (folder / f"{name}.npy").exists()
         }
-        arrays.setdefault("unusual_codes", np.full(len(arrays["centre"]), -1, np.int8))
+        for name, missing in _ARRAYS_SINCE_FORMAT_2.items():
+            arrays.setdefault(name, np.full(len(arrays["centre"]), missing))
         return cls(**arrays, **notes)
 
 
@@ -176,5 +197,6 @@ def unusual_reasons(codes: Ints) -> np.ndarray:
 
 _NAMES = [field.name for field in fields(RoundResult)]
 _PER_ROW = _NAMES[: _NAMES.index("problem_texts")]
-_SINCE_FORMAT_2 = ("unusual_codes", "notes", "backbones")
+_ARRAYS_SINCE_FORMAT_2 = {"unusual_codes": np.int8(-1), "sol_nearest": np.nan, "cassor_dropped": False}
+_SINCE_FORMAT_2 = (*_ARRAYS_SINCE_FORMAT_2, "notes", "backbones", "weights_digest", "blend")
 _MISSING = {"f": np.nan, "i": -1, "b": False, "S": b""}

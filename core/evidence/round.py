@@ -3,12 +3,13 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from core.errors import AuditError
-from core.evidence.blend import blend, doubt_levels, with_tuned
+from core.evidence.blend import TUNED, Source, cross_blend, doubt_levels
 from core.evidence.folds import assign_folds, draw_lottery, linked_units
 from core.evidence.forecast import FAST_LOOK
 from core.evidence.frozen import frozen_evidence
@@ -18,12 +19,12 @@ from core.evidence.row_features import RowFeatures, image_features, vector_featu
 from core.evidence.screening.memorised import has_memorised, memorised_note
 from core.evidence.stages import closer_backbones, first_part, image_sample
 from core.features.backbone import Backbone
+from core.features.cache import file_digest
 from core.features.devices import pick_device
 from core.settings import Effort
 from core.support.limits import MIN_IMAGES
 from core.support.progress import Progress, silent
 from core.training.labels import Labels
-from core.training.settings import TrainSettings
 
 CHECK_FROM_CORRELATION = 0.85
 """Embeddings that follow the labels less closely than this have not memorised them."""
@@ -121,19 +122,19 @@ def _judge(inputs: RoundInput, seen: RowFeatures, effort: Effort, progress: Prog
         inputs.excluded[rows],
         scale.to_rank(np.where(np.isnan(inputs.given_values), inputs.values, inputs.given_values)[rows]),
     )
-    training = TrainSettings(method=settings.method, seed=settings.seed)
     frozen = frozen_evidence(
-        seen.features, seen.feature_rows[usable], seen.parts, labels, folds, training, progress
+        seen.features, seen.feature_rows[usable], seen.parts, labels, folds, settings, progress
     )
-    sources, trained = frozen.sources, frozen.trained
+    offered, trained = frozen.sources, frozen.trained
     if effort == "thorough":
         from core.evidence.tuning import tuned_evidence  # It imports timm, which takes seconds.
 
         digests = seen.digests[usable]
         tuned = tuned_evidence(inputs, rows, digests, labels, folds.networks, progress, seen.backbones)
-        sources = with_tuned(sources, tuned, labels.ranks)
+        offered = offered | {TUNED: Source.unnested(tuned, folds.probe, frozen.fitting_rows)}
 
-    centres, own_sources, notes = with_own_model(inputs, rows, blend(sources), labels, folds, progress)
+    centres, sources, blend = cross_blend(offered, labels.ranks, folds.probe, frozen.fitting_rows)
+    centres, own_sources, notes = with_own_model(inputs, rows, centres, labels, folds, progress)
     sources |= own_sources
     result = RoundResult(
         centre=scale.from_rank(centres),
@@ -142,6 +143,8 @@ def _judge(inputs: RoundInput, seen: RowFeatures, effort: Effort, progress: Prog
         sources=scale.from_rank(np.column_stack(list(sources.values()))).astype(np.float32),
         sol_refined=scale.from_rank(trained.sol_refined),
         sol_outlier=trained.sol_outlier,
+        sol_nearest=scale.from_rank(trained.sol_nearest).astype(np.float32),
+        cassor_dropped=trained.cassor_dropped,
         embedding=trained.embedding.astype(np.float32),
         appearance=frozen.appearance.astype(np.float16),
         folds=folds.networks.astype(np.int8),
@@ -159,6 +162,8 @@ def _judge(inputs: RoundInput, seen: RowFeatures, effort: Effort, progress: Prog
         device=str(pick_device()),
         notes=(*seen.notes, *notes),
         backbones=seen.backbones,
+        weights_digest=settings.weights and file_digest(Path(settings.weights)).hex(),
+        blend=blend,
         models=(frozen.model, seen.usual) if seen.usual else (frozen.model,),
     )
     place = np.full(len(inputs.values), -1)

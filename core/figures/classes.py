@@ -23,34 +23,42 @@ from core.figures.style import (
 
 NARROW_LETTERS = 16
 """The length of a line of a name, in a figure that shares the page's width with another."""
+DROPPED_TRACES = (2, 3)
 
 
 def class_bars(table: pd.DataFrame, theme: Theme = LIGHT) -> go.Figure:
-    """Side by side for each class of a `class_table`: its size, its share wrong and its selection ratio."""
+    """Side by side for each class of a `class_table`: its size, its share wrong and the share left out."""
     names = escape_all(table["name"])
     by_rank = ordered_colours(np.linspace(0, 1, len(table)), theme)
+    images = table["images"].where(table["images"] > 0)
     panels = [
-        ("images", "Images", ",d", by_rank),
-        ("share_wrong", "Wrong, before corrections", ".0%", theme.suspect),
-        ("selection_ratio", "Used for training", ".0%", theme.neutral),
-    ]
+        (table["images"], "Images", ",d", by_rank),
+        (table["share_wrong"], "Wrong, before corrections", ".0%", theme.suspect),
+        (table["dropped"] / images, "Left out by CASSOR", ".0%", theme.neutral),
+    ][: 3 if table["dropped"].any() else 2]
     figure = rows_figure(table["name"], theme, least_row_pixels=21)
-    for number, (column, title, form, colour) in enumerate(panels, start=1):
-        longest = 1 if column == "selection_ratio" else table[column].max()
+    every_bar = {"y": list(range(len(table))), "orientation": "h", "hovertext": names}
+    for number, (lengths, title, form, colour) in enumerate(panels, start=1):
         figure.add_bar(
-            x=table[column],
-            y=list(range(len(table))),
-            xaxis=add_panel(figure, number, title, range=[0, 1.2 * max(longest, 0.05)], visible=False),
-            orientation="h",
+            x=lengths,
+            xaxis=add_panel(figure, number, title, range=[0, 1.2 * max(lengths.max(), 0.05)], visible=False),
             name=title,
             marker={"color": colour},
             texttemplate=f"%{{x:{form}}}",
             textposition="outside",
             cliponaxis=False,
-            hovertext=names,
             hovertemplate=f"Given %{{hovertext}}<br>{title}: %{{x:{form}}}<extra></extra>",
+            **every_bar,
         )
-    return figure.update_layout(bargap=0.25)
+    if len(panels) == 3:
+        figure.add_bar(
+            x=table["dropped_wrong"] / images,
+            xaxis="x3",
+            marker={"color": theme.suspect},
+            hovertemplate="Given %{hovertext}<br>Left out and wrong: %{x:.0%}<extra></extra>",
+            **every_bar,
+        )
+    return figure.update_layout(bargap=0.25, barmode="overlay")
 
 
 def selection_history(ratios: np.ndarray, names: Sequence[str], theme: Theme = LIGHT) -> go.Figure:

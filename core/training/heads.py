@@ -1,7 +1,7 @@
 """Train SOL, CASSOR or both on cached features, with all folds and networks as one batched model."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +14,11 @@ from core.training.judging import (
     as_estimates,
     conclude,
     fold_outputs,
+    held_out_folds,
+    inner_estimates,
     judge,
     judged_rows,
+    on_ranks,
     read_out,
     training_masks,
 )
@@ -35,16 +38,17 @@ class HeadModel:
     """The heads of every fold. A new image gets the mean of their predictions."""
 
     network: Network
+    n_ranks: int
+    """Of the labels' scale, which may be longer than the one that the heads trained on."""
 
     def predict(self, features: NDArray[np.floating]) -> Estimates:
         """`features` must be prepared as those of training were."""
         estimates, _ = read_out(self.network, features, np.arange(len(features))[None], 4096)
-        return as_estimates(estimates.mean(0))
+        return as_estimates(estimates.mean(0) * (self.n_ranks - 1) / (self.network.objective.n_ranks - 1))
 
     def save(self, path: Path) -> None:
-        write_tensors(
-            path, self.network.state_dict(), {"settings": self.network.objective.settings.to_json()}
-        )
+        notes = {"settings": self.network.objective.settings.to_json(), "ranks": str(self.n_ranks)}
+        write_tensors(path, self.network.state_dict(), notes)
 
     @classmethod
     def load(cls, path: Path) -> "HeadModel":
@@ -53,7 +57,7 @@ class HeadModel:
         settings = TrainSettings.from_json(notes["settings"])
         network = Network.build(Encoder(), tensors["heads.first"].shape[1], settings, n_folds, n_ranks)
         network.load_state_dict(tensors)
-        return cls(network)
+        return cls(network, int(notes.get("ranks", n_ranks)))
 
 
 def train_heads(
@@ -70,11 +74,17 @@ def train_heads(
     An image of fold -1 is trained on by every model and judged by the first, so folds of -1 and 0 make a
     training and a test set.
     """
-    training, rows = _prepare(features, labels, folds, settings, device, OBJECTIVES[settings.method])
+    training, rows, held_out = _prepare(
+        features, labels, folds, settings, device, OBJECTIVES[settings.method]
+    )
     progress("Training", 0, training.schedule.epochs)
     for number in training.epochs():
         progress("Training", number, training.schedule.epochs)
-    return conclude(fold_outputs(training, rows), rows, labels, settings, HeadModel(training.network))
+    outputs = fold_outputs(training, rows)
+    trained = conclude(outputs, rows, labels, settings, HeadModel(training.network, labels.n_ranks))
+    if held_out.shape[1] == 1:
+        return trained
+    return replace(trained, inner=inner_estimates(on_ranks(outputs, labels.n_ranks), rows, folds, held_out))
 
 
 def head_epochs(
@@ -88,16 +98,16 @@ def head_epochs(
 
     `objective` runs a method of your own in place of `settings.method`.
     """
-    training, rows = _prepare(
+    training, rows, _ = _prepare(
         features, labels, folds, settings, "cpu", objective or OBJECTIVES[settings.method]
     )
     for number in training.epochs():
         yield Epoch(
-            **vars(judge(fold_outputs(training, rows), rows)),
+            **vars(judge(on_ranks(fold_outputs(training, rows), labels.n_ranks), rows)),
             number=number,
             total=training.schedule.epochs,
             selected=training.selected[0].numpy().copy(),
-            refined=training.refined[0].numpy().copy(),
+            refined=training.refined[0].numpy() * ((labels.n_ranks - 1) / (training.labels.n_ranks - 1)),
             selection_ratios=training.ratios[number - 1, 0].numpy().copy(),
         )
 
@@ -109,9 +119,11 @@ def _prepare(
     settings: TrainSettings,
     device: torch.device | str,
     objective: type[Objective],
-) -> tuple[Training, NDArray[np.intp]]:
+) -> tuple[Training, NDArray[np.intp], NDArray[np.integer]]:
     if not len(features) == len(labels) == len(folds):
         raise AuditError("Features, labels and folds differ in length. Give one entry per image in each.")
-    rows = judged_rows(folds)
-    network = Network(Encoder(), features.shape[1], objective(settings, len(rows), labels.n_ranks)).to(device)
-    return Training(network, features, labels, training_masks(folds, labels)), rows
+    held_out = held_out_folds(folds, labels, settings.nested)
+    labels = labels.on_ranks(min(labels.n_ranks, settings.most_ranks or labels.n_ranks))
+    network = Network(Encoder(), features.shape[1], objective(settings, len(held_out), labels.n_ranks))
+    training = Training(network.to(device), features, labels, training_masks(folds, labels, held_out))
+    return training, judged_rows(folds, held_out), held_out

@@ -46,5 +46,10 @@ class Labels:
             self.ranks[rows], self.verified[rows], self.sigma[rows], self.n_ranks, ~self.taught[rows]
         )
 
+    def on_ranks(self, n_ranks: int) -> "Labels":
+        """The same labels on a scale of another length."""
+        factor = (n_ranks - 1) / (self.n_ranks - 1)
+        return Labels(self.ranks * factor, self.verified, self.sigma * factor, n_ranks, self.excluded)
+
     def __len__(self) -> int:
         return len(self.ranks)

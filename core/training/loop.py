@@ -67,9 +67,8 @@ class Schedule:
             raise AuditError("A fold has nothing to learn from. Add images, or group them less coarsely.")
         rows = min(available, settings.epoch_rows)
         batch_size = min(settings.batch_size, max(rows // 8, 16), rows)
-        epochs = max(
-            settings.epochs, min(math.ceil(2 * available / rows), MOST_EPOCHS_PER_ASKED * settings.epochs)
-        )
+        needed = math.ceil(settings.passes * available / rows)
+        epochs = max(settings.epochs, min(needed, MOST_EPOCHS_PER_ASKED * settings.epochs))
         return cls(
             rows, batch_size, math.ceil(rows / batch_size), epochs, math.ceil(settings.warmup_share * epochs)
         )

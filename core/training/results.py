@@ -30,7 +30,7 @@ class Estimates:
 
 @dataclass(frozen=True)
 class Judged(Estimates):
-    """Each image as seen by the model of its own fold, which never trained on it."""
+    """Each image as seen by the models that never trained on its fold."""
 
     embedding: Floats
     """(images, at most 32), of unit length, with all folds rotated into one space."""
@@ -58,9 +58,13 @@ class Trained(Judged, Generic[Model]):
     sol_refined: Floats
     """The label after SOL's rule (eq. 19 to 21), applied once to the out-of-fold estimates."""
     sol_outlier: NDArray[np.bool_]
+    cassor_dropped: NDArray[np.bool_]
+    """Left out by CASSOR's selection, applied once to the out-of-fold estimates at the last ratios."""
     selection_ratios: Floats
     """(epochs, bands), averaged over folds: 1 during the warm-up, NaN for an empty band."""
     band_edges: Floats
-    """(bands + 1,): band b holds the ranks from edge b to edge b + 1. Edges lie halfway between ranks."""
+    """(bands + 1,): band b holds the ranks from edge b to edge b + 1."""
     model: Model
     """Predicts new images."""
+    inner: Estimates | None = None
+    """(folds, images): by heads that saw neither that fold nor the image's; NaN for the fold's own images."""

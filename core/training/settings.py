@@ -49,7 +49,8 @@ class TrainSettings:
     method: Method = "both"
     seed: int = 0
     epochs: int = 14
-    """A set larger than `epoch_rows` gets more, so that it is still seen about twice."""
+    """A set larger than `epoch_rows` gets more, so that it is still seen `passes` times."""
+    passes: float = 2.0
     warmup_share: float = 0.4
     """The part of the epochs before selection and relabelling start."""
     epoch_rows: int = 8192
@@ -66,6 +67,10 @@ class TrainSettings:
     hidden: int = 96
     """Width of a head's hidden layer, beside its linear path; 0 leaves the linear path alone."""
     embedding_size: int = 16
+    most_ranks: int | None = None
+    """Heads train on a longer scale as if it had this many ranks, and answer in its own."""
+    nested: bool = False
+    """Train heads for each pair of folds, which gives `Trained.inner`. An image gets the mean of its own."""
     as_published: bool = False
     """SOL's loss is the plain sum of eq. 7, and its prediction the nearest centroid of eq. 18."""
     sol: SolSettings = SolSettings()

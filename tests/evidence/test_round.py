@@ -8,7 +8,6 @@ import pytest
 from core.dataset.scale import Scale
 from core.errors import AuditError
 from core.evidence import frozen, stages
-from core.evidence.blend import with_tuned
 from core.evidence.folds import assign_folds, linked_units
 from core.evidence.kernel import choose_kernel
 from core.evidence.predictor import Predictor
@@ -68,6 +67,7 @@ def relabelled(inputs, rows, value):
 def test_a_label_never_reaches_its_own_evidence_nor_its_groups_nor_its_copies(inputs, result, rows):
     changed = compute_round(relabelled(inputs, rows, inputs.values[rows] + 4))
     np.testing.assert_allclose(changed.sources[rows], result.sources[rows], atol=2e-3)
+    np.testing.assert_allclose(changed.centre[rows], result.centre[rows], atol=2e-3)
     assert np.abs(changed.centre - result.centre).max() > 0.02
 
 
@@ -93,6 +93,7 @@ def test_planted_errors_lie_nearer_their_true_centroid(inputs):
         for labels in (inputs, damaged)
     )
     assert (true < given).mean() > 0.9
+    assert found.cassor_dropped[rows].mean() > 8 * np.delete(found.cassor_dropped, rows).mean()
 
 
 def test_a_saved_round_predicts_new_rows_within_its_intervals(inputs, result, tmp_path):
@@ -172,7 +173,7 @@ def test_chains_of_groups_and_copies_share_a_fold():
 def test_the_probes_plain_output_is_ridge_regression_without_the_fold():
     rng = np.random.default_rng(0)
     components, ranks, folds = rng.normal(size=(90, 6)).astype("f4"), rng.uniform(0, 9, 90), np.arange(90) % 3
-    probe = fit_probe(components, ranks, folds, 3, penalty=2.0)
+    probe, _ = fit_probe(components, ranks, folds, 3, penalty=2.0)
     outputs = (components @ probe.weights).reshape(90, 3, -1) + probe.offsets
     design = np.column_stack([components, np.ones(90)])
     for fold in range(3):
@@ -189,7 +190,10 @@ def test_the_kernel_leans_on_the_block_that_predicts_the_labels(telling):
     assert emphasis[last_block == bool(telling)].sum() > 0.79
 
 
-@pytest.mark.parametrize(("error", "names"), [(5, ["probe", "tuned"]), (40, ["probe"])])
-def test_fine_tuned_evidence_joins_only_where_it_helps(error, names):
-    rng, ranks = np.random.default_rng(0), np.arange(500) % 40.0
-    assert list(with_tuned({"probe": rng.normal(ranks, 5)}, rng.normal(ranks, error), ranks)) == names
+def test_sol_and_cassor_are_about_as_good_as_the_probe(inputs):
+    rng, truth = np.random.default_rng(0), inputs.values
+    result = compute_round(replace(inputs, values=(truth + rng.normal(0, 5, N)).round().clip(0, 39)))
+    probe, *heads = np.abs(result.sources - truth[:, None]).mean(0)
+    assert result.source_names == ("probe", "sol", "cassor")
+    assert max(heads) < 1.15 * probe
+    assert np.corrcoef(result.sol_nearest, truth)[0, 1] > 0.9

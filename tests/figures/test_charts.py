@@ -34,14 +34,16 @@ ROWS = pd.DataFrame(
 )
 WORDS = Scale.of_words(HOSTILE)
 CLASSES = Classes.of(WORDS, np.array([-0.5, 0.5, 1.5, 2.5]))
+DROPPED = np.array([False, True, False, True, False, True])
 RATIOS = np.array([[1, 1, 1], [0.4, 0.5, 0.6]])
 
 
 def test_classes_are_counted_by_given_label_and_moves_follow_decisions():
-    table = class_table(ROWS, CLASSES, RATIOS)
+    table = class_table(ROWS, CLASSES, DROPPED)
     assert list(table["images"]) == [2, 1, 2]
     assert list(table["share_wrong"]) == pytest.approx([0.6, 0.1, 0.6])
-    assert list(table["selection_ratio"]) == [0.4, 0.5, 0.6]
+    assert list(table["dropped"]) == [1, 0, 1]
+    assert list(table["dropped_wrong"]) == pytest.approx([1, 0, 0.8])
     assert transition_counts(ROWS, CLASSES).tolist() == [[1, 0, 1], [0, 1, 0], [1, 0, 1]]
 
 
@@ -65,7 +67,7 @@ def test_users_text_is_never_markup_or_a_template():
     groups = compare_groups(ROWS, ROWS["suggested"].to_numpy(), WORDS, pd.Series(HOSTILE * 2)).table
     raters = pd.DataFrame({"rater": HOSTILE, "votes": 3, "bias": 0.1, "noise": 1.0})
     for figure in (
-        class_bars(class_table(ROWS, CLASSES, RATIOS)),
+        class_bars(class_table(ROWS, CLASSES, DROPPED)),
         selection_history(RATIOS, CLASSES.names),
         transition_map(transition_counts(ROWS, CLASSES), CLASSES.names),
         label_histogram(ROWS["value"].to_numpy(), WORDS),

@@ -3,8 +3,12 @@ from dataclasses import fields, replace
 import numpy as np
 import pytest
 import torch
+from torch.nn.functional import normalize
 
 from core.errors import AuditError
+from core.evidence.heads import head_settings
+from core.methods import sol
+from core.settings import Settings
 from core.training.heads import HeadModel, head_epochs, train_heads
 from core.training.labels import Labels
 from core.training.objectives import Objective
@@ -71,6 +75,38 @@ def test_an_images_outputs_do_not_depend_on_its_folds_labels(make_problem, metho
     # The shared space may turn, but nothing moves within a fold.
     shape_before, shape_after = (run.embedding[own] @ run.embedding[own].T for run in (before, after))
     np.testing.assert_allclose(shape_before, shape_after, atol=1e-4)
+
+
+def test_nested_heads_on_a_shorter_scale_answer_in_the_labels_own(make_problem, tmp_path):
+    problem = replace(make_problem(n_ranks=100), folds=np.arange(300) % 4)
+    settings, own = TrainSettings(epochs=8, most_ranks=20, nested=True), problem.folds == 1
+    trained = train(problem, settings)
+    assert np.abs(trained.predicted - problem.truth).mean() < 8
+    assert (len(trained.centroids), *trained.band_edges[[0, -1]]) == (100, -0.5, 99.5)
+    trained.model.save(tmp_path / "heads")
+    predicted = HeadModel.load(tmp_path / "heads").predict(problem.features).predicted
+    assert np.abs(predicted - trained.predicted).mean() < 3
+
+    changed = train(problem, settings, ranks=np.where(own, 0, problem.labels.ranks))
+    assert_same(trained, changed, own)
+    assert_same(trained.inner, changed.inner, 1)
+    assert np.isnan(trained.inner.predicted[1]).tolist() == own.tolist()
+    np.testing.assert_allclose(np.nanmean(trained.inner.predicted, 0), trained.predicted, atol=1e-3)
+    assert train(replace(problem, folds=np.arange(300) % 2), settings).inner is None
+
+
+@pytest.mark.parametrize("n_ranks", [5, 100])
+def test_neither_of_sols_losses_drowns_the_other_in_an_audit(make_problem, n_ranks):
+    problem, settings = make_problem(n_ranks=n_ranks), head_settings(Settings(method="sol"), n_ranks, 0.5)
+    network = train(problem, replace(settings, epochs=4)).model.network
+    ranks = torch.tensor(problem.labels.on_ranks(network.objective.n_ranks).ranks).float()
+    outputs = network(torch.tensor(problem.features)[None])[0, 0].detach().requires_grad_()
+
+    def gradient(**switch):
+        arguments = normalize(outputs), network.objective.centroids[0], ranks, settings.sol.sigma, 0
+        return torch.autograd.grad(sol.sol_loss(*arguments, partners=6, **switch), outputs)[0].norm()
+
+    assert 0.01 < gradient(order=False) / gradient(discriminative=False) < 10
 
 
 def test_the_seed_decides_everything(make_problem):
