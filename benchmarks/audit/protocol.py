@@ -47,13 +47,13 @@ def review(case: Case, tool: Tool, habit: Habit) -> dict[str, float]:
     for batch in np.array_split(np.arange(round(REVIEWED_SHARE * len(rest))), BATCHES):
         rows, blind = tool.queue(len(batch))
         tool.decide(
-            rows, *_answers(case, rows, blind, tool.findings()["suggested"].to_numpy(float)[rows], habit)
+            rows, *answers_of(case, rows, blind, tool.findings()["suggested"].to_numpy(float)[rows], habit)
         )
         rest[rows] = False
     return _figures(case, tool.findings(), rest)
 
 
-def _answers(
+def answers_of(
     case: Case, rows: Ints, blind: Bools, suggested: Floats, habit: Habit
 ) -> tuple[np.ndarray, Floats]:
     if habit == "oracle":

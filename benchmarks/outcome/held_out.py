@@ -12,7 +12,7 @@ from sklearn.preprocessing import StandardScaler
 from benchmarks.audit.cases import Case
 from benchmarks.audit.cleanlab_variants import pooled_features
 from benchmarks.audit.product import CommandLine
-from benchmarks.audit.protocol import Habit, _answers, review
+from benchmarks.audit.protocol import Habit, answers_of, review
 from benchmarks.outcome.intervals import held_out
 from core import Audit
 from core.lab import noise
@@ -102,7 +102,9 @@ def _sign_off(case: Case, workspace: Path, habit: Habit) -> Line:
     tool = Reviewing(Audit.create(table, workspace, images=case.folder, tolerance=case.tolerance))
     while not ((checks := tool.audit.snapshot().checks_of("test")).narrow or checks.complete):
         rows, blind = tool.queue(SIGN_OFF_BATCH, "test")
-        tool.decide(rows, *_answers(case, rows, blind, tool.findings()["suggested"].to_numpy()[rows], habit))
+        tool.decide(
+            rows, *answers_of(case, rows, blind, tool.findings()["suggested"].to_numpy()[rows], habit)
+        )
     found = tool.audit.outcome().splits["test"]
     left, truth = found.figures.wrong_left, case.is_wrong(tool.findings()["label"].to_numpy())[test]
     return {

@@ -20,10 +20,14 @@ def faces(data: Path, rows: int) -> pd.DataFrame:
     return table.assign(path=[str((data / "utkface" / path).resolve()) for path in table["path"]])
 
 
+def splits(rows: int) -> np.ndarray:
+    return np.resize(["train"] * 8 + ["val", "test"], rows)
+
+
 def write_labels(table: pd.DataFrame, folder: Path) -> Path:
     """The label file as a user would have it, with no answer key."""
     folder.mkdir(parents=True, exist_ok=True)
-    labels = table.drop(columns="reference")
+    labels = table.drop(columns="reference").assign(split=splits(len(table)))
     labels["path"] = [os.path.relpath(path, folder) for path in labels["path"]]
     labels.to_csv(folder / "labels.csv", index=False)
     return folder / "labels.csv"
@@ -67,5 +71,5 @@ def write_vectors(rows: int, folder: Path) -> tuple[Path, Path]:
     labels = np.where(rng.random(rows) < 0.15, rng.permutation(ages), ages)
     sites = rng.choice(["north", "south", "east", "west"], rows)
     table = pd.DataFrame({"path": [f"{row:07}.jpg" for row in range(rows)], "label": labels, "site": sites})
-    table.to_csv(folder / "labels.csv", index=False)
+    table.assign(split=splits(rows)).to_csv(folder / "labels.csv", index=False)
     return folder / "labels.csv", folder / "vectors.npy"

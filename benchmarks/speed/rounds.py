@@ -60,6 +60,18 @@ def _commands(audit: Audit, bench: Bench, size: str) -> Iterator[Row]:
     yield Row("API: saving one decision", duration(median(saving)))
     yield timing("API: rescoring after it", median(rescoring))
 
+    yield timing(
+        f"`status --json`, with the outcome, {size}", command("status", "--json", *workspace).seconds
+    )
+    yield timing(f"`queue --split test`, {size}", command("queue", "--split", "test", *workspace).seconds)
+    out = bench.scratch / f"training-{audit.uid}.csv"
+    yield timing(
+        f"`export --kind training`, {size}", command("export", out, "--kind", "training", *workspace).seconds
+    )
+    vectors = ("--embeddings", audit.source.embeddings) if audit.source.embeddings else ()
+    check = command("check", audit.source.labels, *vectors, "--max-wrong", "100%", *workspace)
+    yield timing(f"`check` of {size}, features at hand", check.seconds)
+
     for suffix in ("csv", "parquet"):
         out = bench.scratch / f"export-{audit.uid}.{suffix}"
         yield timing(f"`export` to .{suffix}, {size}", command("export", out, *workspace).seconds)

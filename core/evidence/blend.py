@@ -109,7 +109,6 @@ class Blend:
 
 
 FORMAT_1_BLEND = Blend({PROBE: 0.7, SOL: 0.15, CASSOR: 0.15, TUNED: 0.6})
-WEIGHTS, blend = FORMAT_1_BLEND.weights, FORMAT_1_BLEND.weighed
 
 
 def _weights(residuals: Floats) -> Floats:

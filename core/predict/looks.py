@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from core.evidence.blend import blend
 from core.evidence.frozen import FrozenModel
 from core.evidence.image_features import ImageFeatures
 from core.evidence.kernel import ROWS_PER_BLOCK, Features, KernelMap
@@ -24,7 +23,7 @@ class Onlooker(Predictor):
         rows = np.flatnonzero(problems == "")
         centre, remote = np.full(len(problems), np.nan), np.zeros(len(problems), bool)
         if len(rows):
-            centre[rows] = self.scale.from_rank(blend(model.sources(features, rows) | extra))
+            centre[rows] = self._centres(model, features, rows, extra)
             remote[rows] = _remote(model.kernel, features, rows)
         table = pd.DataFrame({"centre": centre, "remote": remote, "problem": problems})
         if isinstance(features, ImageFeatures):

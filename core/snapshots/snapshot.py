@@ -12,7 +12,6 @@ from core.dataset.dataset import Dataset, Votes
 from core.dataset.scale import Scale
 from core.dataset.source import Source
 from core.dataset.splits import Splits
-from core.evidence.blend import WEIGHTS, blend
 from core.evidence.result import RoundResult
 from core.findings.advice import Advice, Moves, advice, suggested_moves
 from core.findings.inputs import Evidence, FirstLooks, Given, Opinions, Verdict
@@ -173,11 +172,7 @@ class Snapshot:
     @cached_property
     def image_centres(self) -> Floats:
         """The evidence without the user's own model, which may know the labels and sees no new image."""
-        result, scale = self.result, self.scale
-        if set(result.source_names) <= WEIGHTS.keys():
-            return result.centre
-        ranks = dict(zip(result.source_names, scale.to_rank(result.sources).T, strict=True))
-        return scale.from_rank(blend({name: each for name, each in ranks.items() if name in WEIGHTS}))
+        return self.result.image_centres(self.scale)
 
     def learned(self, for_new_images: bool = False) -> Learned:
         """The noise model behind the scores, fitted again; or one on the evidence that new images have."""

@@ -118,6 +118,11 @@ def test_a_bar_and_a_cell_open_their_images(sample_audit, visit):
     expect_images(page, np.flatnonzero(rows["value"] == 5))
 
     page.go_back()
+    dropped = sample_audit.snapshot().result.cassor_dropped
+    click_middle(page, page.locator(f"{DRAWN} .subplot.x3y .point path").nth(4))
+    expect_images(page, np.flatnonzero(dropped & (rows["value"] == 5)))
+
+    page.go_back()
     given, suggested = rows[rows["value"] != rows["suggested"]].value_counts(["value", "suggested"]).idxmax()
     frame = settled(page.locator(f'{DRAWN}[aria-label^="Given against"] .nsewdrag')).bounding_box()
     cell = (

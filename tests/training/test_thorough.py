@@ -10,7 +10,7 @@ import pytest
 import torch
 from PIL import Image
 
-from core import Audit, Decision, Settings
+from core import Audit, AuditError, Decision, Settings
 from core.evidence import tuning
 from core.evidence.forecast import expected_stages
 from core.features.backbone import DEFAULT_MODEL, SIGLIP
@@ -65,6 +65,17 @@ def test_a_round_finds_errors_predicts_goes_on_and_starts_afresh_after_resizing(
     with pytest.raises(KeyboardInterrupt):
         audit.run(stop_at_fine_tuning)
     assert continued == [[False] * 5, [True] * 5, [False] * 5]
+
+
+def test_a_round_does_not_predict_through_other_weights_at_the_same_path(pictures, tmp_path):
+    weights = Path(shutil.copy(pictures.backbone.weights, tmp_path))
+    table = pd.DataFrame({"path": pictures.paths[:40], "grade": pictures.labels.ranks[:40]})
+    settings = Settings(backbone=pictures.backbone.name, weights=str(weights))
+    audit = Audit.create(table, tmp_path / "workspace", settings=settings)
+    audit.run()
+    weights.write_bytes(weights.read_bytes()[:-4] + b"new!")
+    with pytest.raises(AuditError, match="has changed"):
+        audit.predict(table[["path"]])
 
 
 def test_only_a_preset_fine_tunes_unasked_and_its_forecast_says_so():
