@@ -6,16 +6,13 @@ It lives apart from the tests so that the children can import it without PyTorch
 import itertools
 import multiprocessing
 import os
+import resource
 import signal
 import sys
 from types import SimpleNamespace
 
-import pytest
-
 from core import Audit, AuditError, Decision
 from core.evidence.result import RoundResult
-
-resource = pytest.importorskip("resource", reason="these mishaps need POSIX's forks and limits")
 
 REFUSED = 3
 KILLED = -signal.SIGKILL
