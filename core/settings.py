@@ -1,6 +1,6 @@
 """What a round is asked to do. Imports no torch."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, Self, get_args
@@ -66,6 +66,14 @@ class Settings:
         weights = Path(self.weights) if self.weights else None
         pixels = QUICK_PIXELS if self.effort == "quick" else STANDARD_PIXELS
         return Backbone(self.backbone or (PAPER_BACKBONE if self.preset else DEFAULT_MODEL), weights, pixels)
+
+    def backbone_to_tune(self, seen_by: Sequence[Backbone], device: str) -> Backbone:
+        """The one that the labels favour, since a short fine-tuning doesn't make up for a weaker start.
+
+        That is SigLIP, unless the round found the labels in fine detail, or did without it. Only a CUDA card
+        can afford it.
+        """
+        return CLOSER_LOOK if CLOSER_LOOK in seen_by and device == "cuda" else self.frozen_backbone()
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)

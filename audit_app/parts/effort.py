@@ -4,13 +4,14 @@ from dataclasses import replace
 
 import streamlit as st
 
+from audit_app import ui
 from core import Dataset, Settings
 from core.evidence.forecast import (
     download_megabytes,
     duration,
+    expected_hardware,
     expected_seconds,
     expected_stages,
-    has_nvidia_driver,
 )
 from core.settings import Effort
 
@@ -24,19 +25,21 @@ MEANINGS: dict[Effort, str] = {
 def choose_effort(dataset: Dataset, settings: Settings, done: Effort | None = None) -> Effort | None:
     """The effort chosen, or that of `settings` if left alone. `done` is the last round's."""
     current, own_network = settings.effort, settings.weights or settings.backbone or settings.preset
-    images, on_gpu = int(dataset.usable.sum()), has_nvidia_driver()
+    images = int(dataset.usable.sum())
     if dataset.source.embeddings:
         st.caption(
             f"A round on these embeddings takes about {duration(expected_seconds('quick', images, True))}."
         )
         return current
+    with st.spinner("Looking for a GPU…"):
+        hardware = expected_hardware()
 
     def caption(effort: Effort) -> str:
         cached = done is not None and (effort == "quick") == (done == "quick")
-        time = duration(
-            sum(expected_stages(replace(settings, effort=effort), images, cached=cached).values())
-        )
-        lines = [MEANINGS[effort], f"**Well under {time} on a GPU**" if on_gpu else f"**About {time}**"]
+        stages = expected_stages(replace(settings, effort=effort), images, False, cached, hardware.device)
+        time = duration(sum(stages.values()))
+        on_gpu = f"**On the GPU**; the processor would need {time}"
+        lines = [MEANINGS[effort], f"**About {time}**" if hardware.device == "cpu" else on_gpu]
         if not own_network and (megabytes := download_megabytes(effort)):
             lines.append(f"Downloads {megabytes:,} MB first, once")
         return "  \n".join(lines)
@@ -52,4 +55,6 @@ def choose_effort(dataset: Dataset, settings: Settings, done: Effort | None = No
         horizontal=True,
         label_visibility="collapsed",
     )
+    for note in hardware.notes:
+        st.caption(ui.plain(note))
     return current if chosen == default else chosen

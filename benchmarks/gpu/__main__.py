@@ -31,8 +31,9 @@ from core.features.backbone import Backbone
 from core.features.devices import pick_device
 from core.features.encode import encode_images
 from core.lab.metrics import mae
-from core.training.finetune.run import FineTuning, default_settings
+from core.training.finetune.run import FineTuning
 from core.training.labels import Labels
+from core.training.tuning_settings import TuneSettings
 
 PARTS = ("tests", "speed", "compile", "model", "efforts", "audit")
 ROOT = Path(__file__).parents[2]
@@ -120,7 +121,9 @@ def check_card(card: str, options: argparse.Namespace) -> None:
     sections = []
     if "speed" in options.parts:
         sections.append(
-            speed_rows(paths, backbone, default_settings(device), device, "compile" in options.parts)
+            speed_rows(
+                paths, backbone, TuneSettings.for_device(device.type), device, "compile" in options.parts
+            )
         )
     if "model" in options.parts:
         sections.append(model_rows(paths, table, backbone))

@@ -4,7 +4,6 @@ The work is counted in multiplications and divided by the rate that a brief prob
 replaces this with its own pace.
 """
 
-import shutil
 import time
 from dataclasses import replace
 from functools import cache
@@ -12,11 +11,12 @@ from functools import cache
 import numpy as np
 
 from core.features.backbone import DEFAULT_MODEL, SIGLIP, Backbone, encoding_stage
+from core.features.hardware import expected_hardware, has_nvidia_driver
 from core.settings import Effort, Settings
 from core.support.durations import duration
 from core.training.tuning_settings import PAPER_BACKBONE, TuneSettings
 
-__all__ = ["download_megabytes", "duration", "expected_seconds", "has_nvidia_driver"]
+__all__ = ["download_megabytes", "duration", "expected_hardware", "expected_seconds", "has_nvidia_driver"]
 
 FAST_LOOK = "Fast look"
 """The start of the name of each stage before the first findings."""
@@ -41,9 +41,9 @@ def expected_seconds(
 
 
 def expected_stages(
-    settings: Settings, images: int, from_embeddings: bool = False, cached: bool = False
+    settings: Settings, images: int, from_embeddings: bool = False, cached: bool = False, device: str = "cpu"
 ) -> dict[str, float]:
-    """The same for each long stage, in order."""
+    """The same for each long stage, in order: the work that `device` is given, at the processor's pace."""
     training = START_SECONDS + images * TRAINING_SECONDS
     if from_embeddings:
         return {"Training": training}
@@ -53,11 +53,12 @@ def expected_stages(
         for backbone in (() if cached else settings.backbones())
     }
     if settings.chosen_effort == "thorough":
-        tuning = TuneSettings.paper() if settings.preset else TuneSettings.for_cpu()
+        tuning = TuneSettings.paper() if settings.preset else TuneSettings.for_device(device)
         rows = min(images * (FOLDS - 1) / FOLDS, tuning.train.epoch_rows)
         # Each epoch surveys the images, then runs them forward and, through the tuned blocks, backward.
         passes = FOLDS * rows * tuning.train.epochs * (2 + 2 * tuning.tuned_share) + 2 * images
-        each = operations(replace(settings.frozen_backbone(), pixels=tuning.pixels))
+        tuned = settings.backbone_to_tune(settings.backbones(), device)
+        each = operations(replace(tuned, pixels=tuning.pixels))
         training += passes * each / (TUNING_GAIN * _operations_a_second())
     return stages | {"Training": training}
 
@@ -69,11 +70,6 @@ def download_megabytes(effort: Effort | None = None) -> int:
     names = {backbone.name for backbone in Settings(effort).backbones()}
     tower = SIGLIP in names and not SIGLIP_TOWER.on_disk()
     return tower * SIGLIP_TOWER.megabytes + (not cached_file(f"timm/{DEFAULT_MODEL}")) * DINOV2_MEGABYTES
-
-
-def has_nvidia_driver() -> bool:
-    """Whether a round will probably run on a GPU, and so take far less than `expected_seconds`."""
-    return shutil.which("nvidia-smi") is not None
 
 
 def operations(backbone: Backbone) -> float:

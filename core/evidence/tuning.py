@@ -5,30 +5,21 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import torch
 
 from core.evidence.result import RoundInput
 from core.features.backbone import Backbone
 from core.features.devices import pick_device
-from core.settings import CLOSER_LOOK, Settings
+from core.features.encoder import proven_device
+from core.settings import Settings
 from core.support.arrays import Floats, Ints
 from core.support.progress import Progress
-from core.training.finetune.run import FineTuning, default_settings
+from core.training.finetune.run import FineTuning
 from core.training.finetune.tuned import FoldFile, TunedModel
 from core.training.labels import Labels
 from core.training.tuning_settings import TuneSettings
 
 FOLDER = "tuning"
 """One for all rounds, since each continues from the last one's weights."""
-
-
-def backbone_to_tune(settings: Settings, seen_by: Sequence[Backbone], device: torch.device) -> Backbone:
-    """The one that the labels favour, since a short fine-tuning doesn't make up for a weaker start.
-
-    That is SigLIP, unless the round found the labels in fine detail, or did without it. Only a CUDA card
-    can afford it.
-    """
-    return CLOSER_LOOK if CLOSER_LOOK in seen_by and device.type == "cuda" else settings.frozen_backbone()
 
 
 def tuned_evidence(
@@ -42,18 +33,19 @@ def tuned_evidence(
 ) -> Floats:
     """The out-of-fold ranks of `rows`, whose frozen features come from the backbones `seen_by`."""
     assert inputs.paths is not None
-    settings, device = inputs.settings, pick_device()
+    settings = inputs.settings
+    device = proven_device(settings.backbone_to_tune(seen_by, pick_device().type)).type
     if settings.preset:
         # The paper has one noise width for all labels.
         tuning, labels = TuneSettings.paper(), replace(labels, sigma=np.full(len(labels), np.nan))
     else:
-        tuning = default_settings(device)
+        tuning = TuneSettings.for_device(device)
         tuning = replace(tuning, train=replace(tuning.train, method=settings.method))
     job = FineTuning(
         inputs.paths[rows].tolist(),
         labels,
         folds,
-        backbone_to_tune(settings, seen_by, device),
+        settings.backbone_to_tune(seen_by, device),
         inputs.folder / FOLDER,
         replace(tuning, train=replace(tuning.train, seed=settings.seed)),
         digests.astype(str).tolist(),

@@ -49,6 +49,11 @@ class TuneSettings:
         return self.headless and self.train.method == "sol"
 
     @classmethod
+    def for_device(cls, kind: str) -> "TuneSettings":
+        """The whole backbone on a GPU, its last blocks on a CPU."""
+        return cls.for_cpu() if kind == "cpu" else cls()
+
+    @classmethod
     def for_cpu(cls) -> "TuneSettings":
         """The last third of the blocks, at a quarter of the pixels."""
         train = replace(cls.train, epochs=4, batch_size=32)

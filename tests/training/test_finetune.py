@@ -264,6 +264,7 @@ np.savez(Path(out) / os.environ["RANK"], folds=folds, predicted=tuning.run().pre
 """
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="torchrun is for Linux servers")
 def test_two_processes_under_torchrun_match_one(pictures, first, tmp_path, monkeypatch):
     (tmp_path / "worker.py").write_text(WORKER)
     monkeypatch.setenv("PYTHONPATH", str(Path(finetune.__file__).parents[3]))

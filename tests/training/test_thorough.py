@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-import torch
 from PIL import Image
 
 from core import Audit, AuditError, Decision, Settings
@@ -29,7 +28,7 @@ def continued(pictures, monkeypatch):
         return run(job, progress)
 
     short = replace(pictures.settings, train=replace(pictures.settings.train, epochs=3))
-    monkeypatch.setattr(tuning, "default_settings", lambda device: short)
+    monkeypatch.setattr(tuning.TuneSettings, "for_device", lambda kind: short)
     monkeypatch.setattr(FineTuning, "run", watched)
     return rounds
 
@@ -88,6 +87,14 @@ def test_only_a_preset_fine_tunes_unasked_and_its_forecast_says_so():
     )
 
 
+def test_the_forecast_counts_the_recipe_of_the_device():
+    cpu, mps, cuda = (
+        expected_stages(Settings("thorough"), 30_000, device=kind)["Training"]
+        for kind in ("cpu", "mps", "cuda")
+    )
+    assert 10 * cpu < mps < cuda / 2
+
+
 @pytest.mark.parametrize(
     ("settings", "fine_detail", "device", "name"),
     [
@@ -99,4 +106,4 @@ def test_only_a_preset_fine_tunes_unasked_and_its_forecast_says_so():
 )
 def test_a_card_tunes_the_backbone_that_the_labels_favour(settings, fine_detail, device, name):
     seen_by = settings.backbones(fine_detail)
-    assert tuning.backbone_to_tune(settings, seen_by, torch.device(device)).name == name
+    assert settings.backbone_to_tune(seen_by, device).name == name

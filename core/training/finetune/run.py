@@ -16,11 +16,12 @@ from torch import nn
 from core.errors import AuditError
 from core.features.backbone import Backbone
 from core.features.cache import file_digest, levels_suffix
-from core.features.devices import pick_device
+from core.features.devices import can_compile, pick_device
 from core.features.encode import levels_of
 from core.features.network import load_model
 from core.support.distributed import own_share, wait_for_all
 from core.support.durations import duration
+from core.support.files import remove
 from core.support.progress import Progress, silent
 from core.training.finetune.pace import fitting_memory, measure_pace
 from core.training.finetune.pixels import decode_pixels
@@ -35,11 +36,6 @@ from core.training.weights import read_notes, read_tensors, write_tensors
 CHECKPOINT_EVERY_SECONDS = 30.0
 COMPILE_FROM_SECONDS = 600
 """Compiling takes about a minute, which a shorter run would not win back."""
-
-
-def default_settings(device: torch.device) -> TuneSettings:
-    """The whole backbone on a GPU, its last blocks on a CPU."""
-    return TuneSettings.for_cpu() if device.type == "cpu" else TuneSettings()
 
 
 @dataclass(frozen=True)
@@ -75,7 +71,7 @@ class FineTuning:
     ) -> None:
         self.paths, self.labels, self.folds, self.folder = paths, labels, folds, folder
         self.device = device or pick_device()
-        self.recipe = Recipe(backbone, settings or default_settings(self.device), labels.n_ranks)
+        self.recipe = Recipe(backbone, settings or TuneSettings.for_device(self.device.type), labels.n_ranks)
         self.rows, self.masks = judged_rows(folds), training_masks(folds, labels)
         digests = digests or [file_digest(Path(path)).hex() for path in paths]
         images = list(zip(digests, folds.tolist(), strict=True))
@@ -117,6 +113,12 @@ class FineTuning:
     @property
     def _stage(self) -> str:
         return f"Fine-tuning (about {duration(self.seconds)})"
+
+    @cached_property
+    def _compiling_pays(self) -> bool:
+        return (
+            self.device.type == "cuda" and self.seconds >= COMPILE_FROM_SECONDS and can_compile(self.device)
+        )
 
     @cached_property
     def _pretrained(self) -> nn.Module:
@@ -162,7 +164,7 @@ class FineTuning:
             "ranks": str(self.labels.n_ranks),
         }
         file.write(training.network, fold_outputs(training, self.rows[[job.fold]]), notes)
-        checkpoint.unlink(missing_ok=True)
+        remove(checkpoint)
 
     def _start(self, job: FoldJob, pixels: NDArray[np.uint8], settings: TuneSettings) -> Training:
         network = replace(self.recipe, settings=settings).build(self._pretrained, self.device)
@@ -172,8 +174,7 @@ class FineTuning:
         elif not settings.is_headless:
             rows = np.random.default_rng(0).permutation(np.flatnonzero(mask))[: 2 * settings.train.batch_size]
             encoder.standardise_on(fetch(pixels, rows[None], self.device))
-        pays = self.device.type == "cuda" and self.seconds >= COMPILE_FROM_SECONDS
-        if pays if settings.compile is None else settings.compile:
+        if self._compiling_pays if settings.compile is None else settings.compile:
             encoder.use_compiler()
         return Training(network, pixels, self.labels, mask[None])
 
