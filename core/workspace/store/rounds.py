@@ -153,5 +153,6 @@ def _on_scale(result: RoundResult, then: Scale, now: Scale) -> RoundResult:
         centre=moved(result.centre),
         sources=moved(result.sources),
         sol_refined=moved(result.sol_refined),
+        sol_nearest=moved(result.sol_nearest),
         centroid_values=moved(result.centroid_values),
     )
