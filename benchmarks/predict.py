@@ -15,6 +15,7 @@ from sklearn.linear_model import RidgeCV
 from benchmarks.audit.cases import Case, published_cases
 from benchmarks.audit.cleanlab_variants import pooled_features
 from benchmarks.common import DEFAULT_CACHE, markdown
+from benchmarks.outcome.intervals import held_out
 from benchmarks.recording import record
 from core import Audit, Settings
 from core.features.encode import SHARED_CACHE_VARIABLE
@@ -25,8 +26,7 @@ SEEDS = 3
 
 def one_split(case: Case, settings: Settings, cache: Path, workspace: Path) -> dict[str, float]:
     """Train on four fifths of the groups' given labels, and test on the rest's reference labels."""
-    group, names = pd.factorize(case.table.get("group", case.table["path"]), sort=True)
-    test = np.random.default_rng(settings.seed).permutation(len(names))[group] < len(names) // 5
+    test = held_out(case, settings.seed)
     audit = Audit.create(case.table[~test], workspace, images=case.folder, settings=settings)
     audit.run()
     found, truth = audit.predict(case.table.loc[test, ["path"]], case.folder), case.reference[test]

@@ -42,11 +42,16 @@ def main() -> None:
     parser.add_argument("--photos", type=int, default=500)
     parser.add_argument("--images", type=int, default=3000)
     parser.add_argument("--rows", type=int, default=500_000, help="of embeddings; the map takes a tenth")
+    parser.add_argument(
+        "--cache", help="a folder of features, which spares `rounds` and `pages` the encoding"
+    )
     options = parser.parse_args()
+    if options.cache and not set(options.only) <= {"rounds", "pages"}:
+        parser.error("--cache goes with --only rounds pages: the other sections on images need a cold one")
 
     failed = []
     with tempfile.TemporaryDirectory(prefix="speed-") as scratch:
-        os.environ.pop(SHARED_CACHE_VARIABLE, None)
+        os.environ[SHARED_CACHE_VARIABLE] = options.cache or ""
         os.environ.update(ORDINAL_AUDIT_HOME=f"{scratch}/home", CUDA_VISIBLE_DEVICES="")
         bench = Bench(
             options.data, Path(scratch), options.peer_images, options.photos, options.images, options.rows
@@ -58,7 +63,9 @@ def main() -> None:
                 for row in SECTIONS[name](bench):
                     print(row, flush=True)
                     lines.append(str(row))
-                command = f"python -m benchmarks.speed DATA --only {name}"
+                command = f"python -m benchmarks.speed DATA --only {name}" + " --cache CACHE" * bool(
+                    options.cache
+                )
                 record(f"speed/{name}", f"Speed: {name}", command, "\n".join(lines))
             except Exception:  # The other sections' minutes should not be lost.
                 traceback.print_exc()

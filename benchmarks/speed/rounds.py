@@ -1,5 +1,6 @@
 """Rounds, rescoring and every command, on a small and a large workspace."""
 
+import os
 from collections.abc import Iterator
 from functools import partial
 from statistics import median
@@ -9,6 +10,7 @@ import pandas as pd
 from benchmarks.speed import inputs
 from benchmarks.speed.bench import Bench, Row, command, duration, seconds_of, timing
 from core.audit import Audit
+from core.features.encode import SHARED_CACHE_VARIABLE
 from core.workspace.records import Decision
 
 REPEATS = 3
@@ -18,7 +20,8 @@ REVIEWED = 20
 def on_images(bench: Bench) -> Iterator[Row]:
     first, size = bench.on_images, f"{bench.images:,} images"
     workspace = ("-w", first.audit.folder)
-    yield timing(f"Round 1 on {size}, cold cache", first.run.seconds)
+    cache = "features at hand" if os.environ.get(SHARED_CACHE_VARIABLE) else "cold cache"
+    yield timing(f"Round 1 on {size}, {cache}", first.run.seconds)
     yield timing("`--help`", median(command("--help").seconds for _ in range(REPEATS)))
     yield from _commands(first.audit, bench, size)
     yield timing(f"The next round, {size}", command("run", *workspace).seconds)

@@ -20,7 +20,7 @@ from core.evidence.screening.memorised import has_memorised, memorised_note
 from core.evidence.stages import closer_backbones, first_part, image_sample
 from core.features.backbone import Backbone
 from core.features.cache import file_digest
-from core.features.devices import pick_device
+from core.features.devices import device_notes, pick_device
 from core.settings import Effort
 from core.support.limits import MIN_IMAGES
 from core.support.progress import Progress, silent
@@ -160,7 +160,7 @@ def _judge(inputs: RoundInput, seen: RowFeatures, effort: Effort, progress: Prog
         band_edges=scale.from_rank(trained.band_edges),
         effort=effort,
         device=str(pick_device()),
-        notes=(*seen.notes, *notes),
+        notes=(*seen.notes, *notes, *(device_notes() if seen.backbones else ())),
         backbones=seen.backbones,
         weights_digest=settings.weights and file_digest(Path(settings.weights)).hex(),
         blend=blend,
