@@ -1,3 +1,4 @@
+import gc
 import shutil
 import sqlite3
 from contextlib import closing
@@ -101,6 +102,7 @@ def test_a_pickle_in_a_workspace_is_never_loaded(toy):
             return Path.mkdir, (toy.folder / "unpickled",)
 
     Audit.open(toy.workspace).findings()
+    gc.collect()  # Windows can't write over the files while they are mapped.
     for file in toy.workspace.glob("rounds/*/*.npy"):
         np.save(file, np.array([MakesAFolder()]), allow_pickle=True)
     with pytest.raises(AuditError, match="can't be read"):

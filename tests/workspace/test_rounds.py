@@ -46,8 +46,7 @@ def test_what_an_excluded_image_is_labelled_makes_no_difference(audit, toy):
 
 
 def test_first_findings_can_be_reviewed_while_the_first_round_goes_on(toy, monkeypatch):
-    whole = Audit.open(toy.workspace).snapshot().result
-    shutil.rmtree(toy.workspace)
+    whole = Audit.open(toy.workspace.rename(toy.folder / "finished")).snapshot().result
     audit = toy.create()
     with pytest.raises(AuditError, match="no findings yet"):
         audit.findings()
