@@ -17,7 +17,7 @@ from filelock import Timeout
 
 from benchmarks.common import DEFAULT_CACHE
 from benchmarks.recording import FOLDER, record
-from benchmarks.reproduce.data import Faces, Protocol, Trial
+from benchmarks.reproduce.data import Experiment, Faces, Protocol, Trial
 from benchmarks.reproduce.methods import METHODS
 from benchmarks.reproduce.network import resnet18
 from benchmarks.reproduce.report import draw, tables
@@ -27,59 +27,54 @@ from benchmarks.reproduce.runs import Store
 SIZES = {"seeds": 3, **asdict(Protocol())}
 
 
+def flag(size: str) -> str:
+    return "--" + size.replace("_", "-")
+
+
+def train_all(faces: Faces, protocol: Protocol, seeds: int, store: Store) -> dict[Experiment, Results]:
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    backbone = resnet18()
+    trials = {each: [Trial.draw(faces, each, protocol, seed) for seed in range(seeds)] for each in METHODS}
+    # First the runs that no other copy has taken, seed by seed; then wait for the rest.
+    for seed, experiment in product(range(seeds), METHODS):
+        for method in METHODS[experiment]:
+            with suppress(Timeout):
+                store.run(experiment, method, trials[experiment][seed], backbone, wait=False)
+    experiments = {}
+    for experiment, drawn in trials.items():
+        runs = {
+            method: [store.run(experiment, method, trial, backbone) for trial in drawn]
+            for method in METHODS[experiment]
+        }
+        experiments[experiment] = Results(drawn, runs)
+    return experiments
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("data", type=Path)
-    for name, default in SIZES.items():
-        parser.add_argument(f"--{name.replace('_', '-')}", type=type(default), default=default)
+    for size, default in SIZES.items():
+        parser.add_argument(flag(size), type=type(default), default=default)
     parser.add_argument("--cache", type=Path, default=DEFAULT_CACHE)
     parser.add_argument("--record", action="store_true", help="write benchmarks/results/reproduction.*")
     options = parser.parse_args()
-    protocol = Protocol(**{name: getattr(options, name) for name in asdict(Protocol())})
+    protocol = Protocol(**{size: getattr(options, size) for size in asdict(Protocol())})
     if not (options.data / "clean.csv").is_file():
         parser.error(f"{options.data} has no clean.csv")
     faces = Faces.read(options.data)
     if options.seeds < 2 or len(faces.ages) < protocol.train + protocol.validation + 2:
         parser.error("an interval needs at least two seeds, and two images left over for testing")
-    trials = {
-        experiment: [Trial.draw(faces, experiment, protocol, seed) for seed in range(options.seeds)]
-        for experiment in METHODS
-    }
-    name = "-".join(map(str, [options.data.resolve().name, *astuple(protocol)]))
-    store = Store(options.cache / "reproduce" / name)
-
-    torch.set_num_threads(1)
-    torch.set_flush_denormal(True)
-    backbone = resnet18()
-    # First the runs that no other copy has taken, seed by seed; then wait for the rest.
-    for seed, experiment in product(range(options.seeds), METHODS):
-        for method in METHODS[experiment]:
-            with suppress(Timeout):
-                store.run(experiment, method, trials[experiment][seed], backbone, wait=False)
-    experiments = {
-        experiment: Results(
-            drawn,
-            {
-                method: [store.run(experiment, method, trial, backbone) for trial in drawn]
-                for method in METHODS[experiment]
-            },
-        )
-        for experiment, drawn in trials.items()
-    }
-
+    name = options.data.resolve().name
+    store = Store(options.cache / "reproduce" / "-".join(map(str, [name, *astuple(protocol)])))
+    experiments = train_all(faces, protocol, options.seeds, store)
     body = "\n\n".join(tables(experiments))
     print(body)
     if options.record:
-        changed = [
-            f" --{name.replace('_', '-')} {getattr(options, name)}"
-            for name, default in SIZES.items()
-            if getattr(options, name) != default
-        ]
-        command = (
-            f"python -m benchmarks.reproduce DATA/{options.data.resolve().name}{''.join(changed)} --record"
-        )
+        sizes = [f"{flag(size)} {getattr(options, size)}" for size in SIZES]
+        command = f"python -m benchmarks.reproduce DATA/{name} {' '.join(sizes)} --record"
         record("reproduction", "SOL's and CASSOR's claims", command, body)
         draw(experiments, FOLDER / "reproduction.png")
 

@@ -51,7 +51,7 @@ class Faces:
             ImageOps.fit(Image.open(folder / path).convert("RGB"), (SIDE, SIDE), bleed=0.1)
             for path in table["path"]
         ]
-        return cls(torch.from_numpy(np.stack(images)), table["label"].to_numpy(float))
+        return cls(torch.from_numpy(np.array(images)), table["label"].to_numpy(float))
 
 
 @dataclass(frozen=True)

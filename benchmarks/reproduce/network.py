@@ -21,12 +21,12 @@ WEIGHT_DECAY = 5e-4
 class SmallMapConvolution(nn.Module):
     """The same function as a padded 3 by 3 convolution, without the products that fall on the padding.
 
-    On the last stage's 2 by 2 maps those are most of them: a CPU trains the network 1.5 times as fast.
+    On the last stage's 2 by 2 maps those are most of them, and on a CPU a large part of the training time.
     """
 
-    def __init__(self, convolution: nn.Conv2d) -> None:
+    def __init__(self, weight: Tensor) -> None:
         super().__init__()
-        taps = convolution.weight.detach().flatten(2).permute(2, 1, 0)
+        taps = weight.detach().flatten(2).permute(2, 1, 0)
         self.taps = nn.ParameterList(tap.contiguous() for tap in taps)
 
     def forward(self, maps: Tensor) -> Tensor:
@@ -44,7 +44,7 @@ def resnet18() -> nn.Module:
     """ImageNet's ResNet-18, up to its pooled features."""
     model = timm.create_model("resnet18.a1_in1k", pretrained=True, num_classes=0)
     for name in ("layer4.0.conv2", "layer4.1.conv1", "layer4.1.conv2"):
-        model.set_submodule(name, SmallMapConvolution(model.get_submodule(name)))
+        model.set_submodule(name, SmallMapConvolution(model.get_parameter(f"{name}.weight")))
     for module in model.modules():
         if isinstance(module, nn.BatchNorm2d):
             module.momentum = 0.3  # At the usual 0.1 the statistics would lag a short epoch behind.

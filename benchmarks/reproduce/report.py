@@ -116,9 +116,9 @@ def draw(experiments: dict[Experiment, Results], file: Path) -> None:
     from matplotlib.figure import Figure  # Of the benchmarks extra, which the tests do without.
 
     figure = Figure(figsize=(7.5, 5), layout="constrained")
-    for row, (experiment, results) in zip(
-        figure.subfigures(len(experiments)), experiments.items(), strict=True
-    ):
+    grid = figure.add_gridspec(len(experiments))
+    for index, (experiment, results) in enumerate(experiments.items()):
+        row = figure.add_subfigure(grid[index])
         train, test = row.subplots(1, 2, sharey=True)
         for method, colour in zip(DRAWN[experiment], ["#0072b2", "#009e73", "#d55e00"], strict=True):
             for axes, errors in (train, results.train(method)), (test, results.test(method)):

@@ -45,7 +45,7 @@ def test_equal_methods_seldom_get_a_verdict(seeds, images):
 def test_the_faster_convolution_is_the_same_function(side):
     torch.manual_seed(0)
     convolution, maps = nn.Conv2d(4, 4, 3, padding=1, bias=False), torch.randn(5, 4, side, side)
-    torch.testing.assert_close(SmallMapConvolution(convolution)(maps), convolution(maps))
+    torch.testing.assert_close(SmallMapConvolution(convolution.weight)(maps), convolution(maps))
 
 
 @pytest.fixture(scope="module")
