@@ -1,6 +1,6 @@
 """The papers' algorithms and the baselines, each as a loop that yields after every epoch.
 
-A method sees the training images and their damaged labels, and nothing else.
+A method sees the training images and their labels, and nothing else.
 """
 
 from collections.abc import Callable, Iterator
@@ -74,6 +74,7 @@ def stochastic_order_learning(
 ) -> Iterator[Epoch]:
     """SOL's algorithm 1."""
     network, ranks = task.network(), task.ranks
+    eq_7 = partial(sol.sol_loss, discriminative=discriminative, order=order, summed=True)
 
     def embed(pixels: Tensor) -> Tensor:
         return functional.normalize(network.outputs(pixels))
@@ -87,13 +88,7 @@ def stochastic_order_learning(
     centroids = centroids_of(embed(task.pixels))
     for epoch in range(task.protocol.epochs):
         for rows, outputs in network.epoch(epoch):
-            mean = partial(
-                sol.sol_loss, functional.normalize(outputs), centroids, ranks[rows], SIGMA, TAU, MARGIN
-            )
-            # Eq. 7 sums over images and over pairs, where `sol_loss` averages.
-            images, pairs = len(rows), len(rows) * (len(rows) - 1)
-            loss = images * mean(discriminative=discriminative, order=False)
-            descend(loss + pairs * mean(discriminative=False, order=order), network)
+            descend(eq_7(functional.normalize(outputs), centroids, ranks[rows], SIGMA, TAU, MARGIN), network)
         embeddings = embed(task.pixels)
         centroids = centroids_of(embeddings)
         if refine:
@@ -146,6 +141,9 @@ def sample_selection(
         yield Epoch(predict, task.ranks, selected)
 
 
+CONTROL = "On true labels"
+"""A plain method that is given the undamaged training labels, to show what the noise costs."""
+
 METHODS: dict[Experiment, dict[str, Callable[[Task], Iterator[Epoch]]]] = {
     "gaussian": {
         "Regression": regression,
@@ -154,6 +152,7 @@ METHODS: dict[Experiment, dict[str, Callable[[Task], Iterator[Epoch]]]] = {
         "SOL II": partial(stochastic_order_learning, discriminative=False, refine=False),
         "SOL III": partial(stochastic_order_learning, refine=False),
         "SOL": stochastic_order_learning,
+        CONTROL: regression,
     },
     "flips": {
         "Regression": regression,
@@ -163,5 +162,6 @@ METHODS: dict[Experiment, dict[str, Callable[[Task], Iterator[Epoch]]]] = {
         "CASSOR B": partial(sample_selection, select="by class"),
         "CASSOR C": partial(sample_selection, select="by class", dual=True),
         "CASSOR": partial(sample_selection, select="by class", dual=True, ranking=True),
+        CONTROL: partial(sample_selection, select="all"),
     },
 }

@@ -8,6 +8,7 @@ import pandas as pd
 
 from benchmarks.common import markdown
 from benchmarks.reproduce.data import CLASSES, KAPPA, RHO, Experiment
+from benchmarks.reproduce.methods import CONTROL
 from benchmarks.reproduce.results import Errors, Results
 from benchmarks.reproduce.runs import WATCHED
 from benchmarks.reproduce.verdicts import Difference
@@ -18,6 +19,7 @@ TITLES: dict[Experiment, str] = {
 }
 CLAIMS: dict[Experiment, dict[str, tuple[str, str]]] = {
     "gaussian": {
+        "Control: regression does better on true labels": (CONTROL, "Regression"),
         "SOL beats classification": ("SOL", "Cross-entropy"),
         "SOL beats regression": ("SOL", "Regression"),
         "The order loss helps (III against I)": ("SOL III", "SOL I"),
@@ -25,6 +27,7 @@ CLAIMS: dict[Experiment, dict[str, tuple[str, str]]] = {
         "Relabelling helps (SOL against III)": ("SOL", "SOL III"),
     },
     "flips": {
+        "Control: UNIORD does better on true labels": (CONTROL, "UNIORD"),
         "CASSOR beats classification": ("CASSOR", "Cross-entropy"),
         "CASSOR beats regression": ("CASSOR", "Regression"),
         "CASSOR beats UNIORD": ("CASSOR", "UNIORD"),
@@ -35,8 +38,8 @@ CLAIMS: dict[Experiment, dict[str, tuple[str, str]]] = {
 }
 """Each claim is that the first method has a lower test error than the second."""
 DRAWN: dict[Experiment, list[str]] = {
-    "gaussian": ["Regression", "Cross-entropy", "SOL"],
-    "flips": ["Regression", "Cross-entropy", "CASSOR"],
+    "gaussian": ["Regression", "Cross-entropy", "SOL", CONTROL],
+    "flips": ["UNIORD", "Cross-entropy", "CASSOR", CONTROL],
 }
 
 
@@ -120,7 +123,9 @@ def draw(experiments: dict[Experiment, Results], file: Path) -> None:
     for index, (experiment, results) in enumerate(experiments.items()):
         row = figure.add_subfigure(grid[index])
         train, test = row.subplots(1, 2, sharey=True)
-        for method, colour in zip(DRAWN[experiment], ["#0072b2", "#009e73", "#d55e00"], strict=True):
+        for method, colour in zip(
+            DRAWN[experiment], ["#0072b2", "#009e73", "#d55e00", "#cc79a7"], strict=True
+        ):
             for axes, errors in (train, results.train(method)), (test, results.test(method)):
                 axes.plot(
                     results.checkpoints, errors.mean((0, 2)), "o-", color=colour, label=method, markersize=4
@@ -132,7 +137,12 @@ def draw(experiments: dict[Experiment, Results], file: Path) -> None:
             axes.spines[["top", "right"]].set_visible(False)
         train.set(ylabel="Mean absolute error", ylim=(0, None))
         test.legend(
-            *train.get_legend_handles_labels(), frameon=False, ncols=2, fontsize=9, loc="lower center"
+            *train.get_legend_handles_labels(),
+            frameon=False,
+            ncols=3,
+            fontsize=8,
+            columnspacing=1,
+            loc="lower center",
         )
         row.suptitle(TITLES[experiment], fontweight="bold", fontsize=11)
     figure.savefig(file, dpi=110)

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -11,7 +11,7 @@ from filelock import FileLock
 from torch import Tensor, nn
 
 from benchmarks.reproduce.data import Experiment, Trial
-from benchmarks.reproduce.methods import METHODS, Epoch, Task
+from benchmarks.reproduce.methods import CONTROL, METHODS, Epoch, Task
 
 WATCHED = 192
 """How many of the training images are scored, to see whether their labels get memorised."""
@@ -63,6 +63,8 @@ class Store:
         with FileLock(file.with_suffix(".lock"), blocking=wait):
             if not file.exists():
                 start, unfinished = time.process_time(), file.with_suffix(".part")
+                if method == CONTROL:
+                    trial = replace(trial, train=replace(trial.train, given=trial.train.truth))
                 torch.save(asdict(Run.of(METHODS[experiment][method], trial, backbone)), unfinished)
                 unfinished.replace(file)
                 print(f"{file.stem}: {time.process_time() - start:.0f} CPU-seconds", flush=True)
