@@ -6,9 +6,10 @@ from functools import partial
 import numpy as np
 
 from core.dataset.images.embeddings import load_embeddings
-from core.evidence.forecast import FAST_LOOK, expected_stages, has_nvidia_driver
+from core.evidence.forecast import FAST_LOOK, expected_stages
 from core.evidence.result import RoundInput, RoundResult
 from core.features.backbone import ENCODING
+from core.features.hardware import may_have_gpu
 from core.settings import Settings
 from core.snapshots.training import training_labels
 from core.support.distributed import from_first_process, is_first_process, join_world, wait_for_all
@@ -95,7 +96,7 @@ def _expected_stages(
         return {
             stage: seconds for stage, seconds in previous.stage_seconds if not stage.startswith(_DONE_ONCE)
         }
-    if has_nvidia_driver():
+    if may_have_gpu():
         return {}
     dataset = workspace.imported().dataset
     return expected_stages(settings, int(dataset.usable.sum()), dataset.source.embeddings is not None)

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from core.cli.arguments import build_parser, with_lists_attached
 from core.cli.wording import explained
 from core.errors import AuditError
+from core.features.hardware import DEVICE_VARIABLE
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -17,6 +18,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = parser.parse_args(with_lists_attached(arguments) or ["--help"])
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="")
+    if device := getattr(options, "device", None):
+        os.environ[DEVICE_VARIABLE] = device  # Which also reaches the app's background rounds.
     status = None
     try:
         from core.cli import commands

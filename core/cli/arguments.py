@@ -7,6 +7,7 @@ from typing import NoReturn, get_args
 
 from core.cli.wording import flag
 from core.dataset.source import BATCH_OPTIONS, OPTIONS
+from core.features.hardware import DEVICES
 from core.settings import Effort, Method, Preset
 
 _USUAL_OPTIONS = (
@@ -20,6 +21,7 @@ _USUAL_OPTIONS = (
     "labelled_by",
     "embeddings",
 )
+_SEE_IMAGES = ("run", "app", "predict", "check", "self-check")
 _EXAMPLE = """\
 a first audit:
   ordinal-audit run labels.csv -w my-audit     find the suspects
@@ -53,6 +55,8 @@ def build_parser() -> argparse.ArgumentParser:
     def command(name: str, summary: str) -> argparse.ArgumentParser:
         added = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
         added.add_argument("-w", "--workspace", type=Path, required=name != "app", help="the audit's folder")
+        if name in _SEE_IMAGES:
+            added.add_argument("--device", choices=DEVICES, help="default: auto, a GPU if one works")
         return added
 
     _add_run_options(command("run", "create a workspace and run round 1, or run the next round"))

@@ -1,7 +1,6 @@
 """What each command does. Data goes to standard output; progress and messages go to standard error."""
 
 import json
-import shlex
 import sys
 from argparse import Namespace
 from contextlib import suppress
@@ -16,6 +15,7 @@ import pandas as pd
 from core.audit import Audit
 from core.bars import progress_bars
 from core.cli.status import cautions, standing, status_lines, status_record
+from core.cli.wording import quoted
 from core.dataset.source import BATCH_OPTIONS, OPTIONS, Source
 from core.errors import AuditError
 from core.findings.wording import counted, distance_in_words
@@ -226,7 +226,7 @@ def _next_command(audit: Audit, options: Namespace) -> list[str]:
 
 
 def _command(words: str, options: Namespace) -> str:
-    return f"ordinal-audit {words} -w {shlex.quote(str(options.workspace))}"
+    return f"ordinal-audit {words} -w {quoted(str(options.workspace))}"
 
 
 def _print_csv(table: pd.DataFrame) -> None:

@@ -190,6 +190,7 @@ assert not heavy & set(sys.modules), heavy & set(sys.modules)
     subprocess.run([sys.executable, "-c", script, audit.folder], cwd=tmp_path, check=True)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="torchrun is for Linux servers")
 def test_under_torchrun_one_round_is_written_and_it_matches_one_process(audit, tmp_path):
     (tmp_path / "again").mkdir()
     again = Toy.write(tmp_path / "again")
