@@ -5,7 +5,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from audit_app import address, navigation, ui, workspaces
+from audit_app import address, navigation, reviewer, ui, workspaces
 from audit_app.components import panels
 from core import Audit, AuditError
 from core.views import GroupView, OverviewView
@@ -45,7 +45,7 @@ def pages_that_apply(audit: Audit | None) -> set[str]:
                 "duplicates": OverviewView(snapshot).has_copies(),
                 "suggestions": snapshot.overview.bulk or snapshot.advice.step == "suggest",
                 "compare": GroupView.columns(snapshot),
-                "raters": snapshot.votes is not None,
+                "raters": snapshot.votes is not None or len(snapshot.opinions),
                 "set_aside": snapshot.overview.set_aside,
             }
             return {name for name in navigation.PAGES if has_content.get(name, True)}
@@ -61,7 +61,8 @@ def _sidebar(audit: Audit | None, current_page: str) -> None:
                     for name in filter(shown.__contains__, names):
                         navigation.link(name, stretch=True)
     if audit:
-        with st.container(gap=None, key="audit_name"):
+        with st.container(gap="xsmall", key="audit_name"):
+            reviewer.name_field()
             st.caption(f":material/folder: {ui.plain(audit.name)}")
             panels.unsaved(audit)
 

@@ -1,6 +1,5 @@
 """The one way in: an audit of one data set, kept in one workspace folder."""
 
-import getpass
 import json
 import os
 from collections.abc import Iterable, Sequence
@@ -31,8 +30,8 @@ from core.support.arrays import Bools, Ints
 from core.support.progress import Progress, silent
 from core.workspace import recent
 from core.workspace.jobs import background
+from core.workspace.people import Author
 from core.workspace.records import Decision, Job, Receipt, RecentWorkspace
-from core.workspace.store.log import Author
 from core.workspace.store.origin import absolute
 from core.workspace.store.rounds import StoredRound
 from core.workspace.store.table import image_path
@@ -47,6 +46,8 @@ if TYPE_CHECKING:
     from core.figures.embedding_map import Colouring
     from core.predict.check import BatchCheck
     from core.self_check import SelfCheck
+    from core.snapshots.exchange.sending import SentOut
+    from core.snapshots.exchange.taking_back import TakenBack
 
 PathLike = str | os.PathLike[str]
 
@@ -280,7 +281,38 @@ class Audit:
         whose own earlier decisions are not reported as overwritten. `confirm` allows far-off values.
         """
         entries = entries_of(decisions, self._workspace, self.snapshot, bulk, confirm)
-        return self._workspace.log.append(entries, _author(who, session), bulk)
+        return self._workspace.log.append(entries, Author.named(who, session), bulk)
+
+    def send_out(
+        self, path: PathLike, n: int = 20, split: str | None = None, image_url: str | None = None
+    ) -> "SentOut":
+        """Write the next `n` images as Label Studio tasks with their config, to a folder or a .zip file."""
+        from core.snapshots.exchange.sending import send_out
+
+        snapshot, out = self.snapshot(), self._workspace.outside_own_files(Path(path))
+        return send_out(snapshot.dataset, snapshot.next_reviews(n, split=split)[0], out, image_url)
+
+    def take_back(
+        self,
+        file: PathLike | LabelsInMemory | Source,
+        *,
+        who: str | None = None,
+        rate: bool = False,
+        annotator: str | None = None,
+        unnamed: str | None = None,
+        bulk: bool = False,
+        confirm: bool = False,
+    ) -> "TakenBack":
+        """Save a sheet of decisions, or any label file's labels as `who`'s `set` decisions or ratings.
+
+        Without `who`, the file's annotators keep their names, and labels of no one's are `unnamed`'s.
+        `annotator` takes only that one's labels.
+        """
+        from core.snapshots.exchange.taking_back import Taking, take_back
+
+        self._follower.follow()
+        taking = Taking((who or "").strip(), annotator, unnamed, rate, bulk, confirm)
+        return take_back(*_source_or_frame(file), taking, self._workspace, self.snapshot)
 
     def suggestions(self, include_test: bool = False) -> Suggestions:
         """What taking every suggestion would do, for reviewed images too. Nothing is changed."""
@@ -293,7 +325,7 @@ class Audit:
         now = self.snapshot()
         decisions = (Suggestions.of(now) if plan is None else plan).decisions(now)
         entries = entries_of(decisions, self._workspace, self.snapshot, bulk=True, confirm=False)
-        return self._workspace.log.append(entries, _author(who, session), bulk=True, spare=False)
+        return self._workspace.log.append(entries, Author.named(who, session), bulk=True, spare=False)
 
     def outcome(self) -> Outcome:
         """The label error before and now, by split too, and whether the test set can be trusted."""
@@ -310,16 +342,17 @@ class Audit:
     ) -> list[int]:
         """Take back the named decisions, a batch, all after revision `back_to`, or by default the last batch.
 
+        That is `who`'s own last batch, and is never one that a colleague made in the app.
         Returns the audit ids concerned. Each image goes back to its earlier decision, if it has one.
         """
-        log, author = self._workspace.log, _author(who)
+        log, author = self._workspace.log, Author.named(who)
         if entries is not None:
             return log.undo_entries(entries, author)
         if client_ids is not None:
             return log.undo_client_ids(client_ids, author)
         if batch is not None:
             return log.undo_batch(batch, author)
-        return log.undo_last_batch(author) if back_to is None else log.undo_after(back_to, author)
+        return log.undo_last_batch(author, bool(who)) if back_to is None else log.undo_after(back_to, author)
 
     def history(self, limit: int | None = 200, audit_id: int | None = None) -> pd.DataFrame:
         """Who decided what and when, newest first. A bulk batch is one line, with its `count`."""
@@ -379,8 +412,7 @@ class Audit:
         """Judge a new batch of labelled images, and change nothing. A `Source` takes the rarer options."""
         from core.predict.check import check_batch
 
-        labels, frame = (None, None) if isinstance(new, Source) else _file_or_frame(new)
-        source = new if isinstance(new, Source) else Source(labels)
+        source, frame = _source_or_frame(new)
         source = replace(
             source, images=_path(images) or source.images, embeddings=_path(embeddings) or source.embeddings
         )
@@ -426,8 +458,8 @@ def _file_or_frame(table: PathLike | LabelsInMemory) -> tuple[Path | None, pd.Da
     return (Path(table), None) if isinstance(table, str | os.PathLike) else (None, as_frame(table))
 
 
-def _author(who: str | None, session: str = "") -> Author:
-    try:
-        return Author(who or getpass.getuser(), session)
-    except (KeyError, OSError):  # A container may run as a user with no name.
-        return Author("unknown", session)
+def _source_or_frame(table: PathLike | LabelsInMemory | Source) -> tuple[Source, pd.DataFrame | None]:
+    if isinstance(table, Source):
+        return table, None
+    labels, frame = _file_or_frame(table)
+    return Source(labels), frame

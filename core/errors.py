@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Literal
 
 Remedy = Literal["create", "run", "cancel", "relink"]
+NOTHING_SAVED = "No decision was saved."
 
 
 class AuditError(Exception):

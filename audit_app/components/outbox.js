@@ -1,10 +1,9 @@
 // Decisions on their way to the workspace. Each is stored in the browser before anything else happens,
 // and is sent until the server acknowledges it. The server ignores repeats, so any tab may send any of them.
+import { uniqueId } from "./person.js";
 
 const RETRY_MILLISECONDS = 700;
 const OPERATIONS_PER_REQUEST = 200;
-
-export const uniqueId = () => crypto.getRandomValues(new Uint32Array(3)).join("-");
 
 /** The page's one outbox for a workspace. It outlives components, so leaving a page doesn't stop it. */
 export function outboxFor(transport) {
@@ -48,7 +47,8 @@ class Outbox extends EventTarget {
     const value = action === "accept" ? shown.suggested.exact : label;
     const suggestion = shown.blind ? null : shown.suggested?.exact;
     const seen = { shown: suggestion, given: shown.given?.exact, seenRevision: shown.revision };
-    return this.#add({ auditId: shown.id, action, value, confirmed, ...seen });
+    const secondOpinion = shown.purpose === "second_opinion";
+    return this.#add({ auditId: shown.id, action, value, confirmed, secondOpinion, ...seen });
   }
 
   /** Take back a decision, named by `{ target }` (its id here) or `{ entry }` (its number in the log). */
@@ -64,7 +64,8 @@ class Outbox extends EventTarget {
 
   #add(fields) {
     this.#lastOrder = Math.max(this.#lastOrder + 1, Date.now());
-    const operation = { ...fields, id: uniqueId(), session: this.session, order: this.#lastOrder };
+    const { who } = this.transport.person();
+    const operation = { ...fields, id: uniqueId(), who, session: this.session, order: this.#lastOrder };
     localStorage.setItem(this.prefix + operation.id, JSON.stringify(operation));
     this.#unsaved.set(operation.id, operation);
     this.dispatchEvent(new Event("change"));

@@ -1,7 +1,9 @@
 // How components reach a workspace. A transport is:
 //   scope                   a name for the workspace, under which the browser keeps unsent decisions
+//   person()                { who, browser }: the reviewer's name, if she has given one, and her browser
 //   call(method, message)   a promise of the reply of core.review.service.ReviewService.answer
 //   image(auditId, size)    a promise of an image's URL
+import { browserId, ownName } from "./person.js";
 
 const TIMEOUT_MILLISECONDS = 30000;
 const POLL_MILLISECONDS = 1000;
@@ -43,10 +45,12 @@ function unwrapped(reply) {
 export function httpTransport(api) {
   return {
     scope: api.split("/").at(-1),
+    person: () => ({ who: ownName(), browser: browserId() }),
     image: async (auditId, size) => `${api}/image/${auditId}?size=${size}`,
     async call(method, message) {
       const signal = AbortSignal.timeout(TIMEOUT_MILLISECONDS);
-      const request = fetch(`${api}/${method}`, { method: "POST", body: JSON.stringify(message), signal });
+      const options = { method: "POST", body: JSON.stringify(message), signal };
+      const request = fetch(`${api}/${method}`, { ...options, keepalive: Boolean(message.leaving) });
       const response = await request.catch(() => {
         throw new Unreachable("The app is not answering. Start it again and this page will carry on.");
       });
@@ -75,6 +79,7 @@ export function widgetTransport(model) {
   }
   return {
     scope: model.get("scope"),
+    person: () => ({}),
     call,
     image: async (auditId, size) => (await call("image", { auditId, size })).url,
   };

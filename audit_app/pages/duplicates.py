@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from audit_app import address, ui
+from audit_app import address, reviewer, ui
 from audit_app.parts.copies import copy_line
 from audit_app.parts.listing import listing, page_of, pager
 from audit_app.parts.words import counted
@@ -14,7 +14,7 @@ VIEWS = {"disagree": "Labels disagree", "crosses": "Across the split", "all": "A
 
 ui.header("Duplicates", "Copies of one image need one label, and belong on one side of a split.")
 audit, snapshot = ui.require_findings()
-duplicates = Duplicates.of(audit)
+duplicates, who = Duplicates.of(audit), reviewer.name()
 sets = duplicates.sets(snapshot)
 if sets.empty:
     ui.empty_state("No copies", "No image was found twice.", "filter_none")
@@ -41,18 +41,18 @@ with st.container(horizontal=True, vertical_alignment="center"):
         ui.open_gallery(duplicates.audit_ids(snapshot, shown), f"Copies: {VIEWS[view].lower()}")
 
 on_page = shown.iloc[page_of(len(shown), SETS_A_PAGE, f"copies/{view}")]
-lines = [copy_line(audit, duplicates.describe(snapshot, copy_set)) for _, copy_set in on_page.iterrows()]
+lines = [copy_line(audit, duplicates.describe(snapshot, copy_set, who)) for _, copy_set in on_page.iterrows()]
 if lines and (action := listing(lines, "copy sets", pixels=92)):
     try:
         match action:
             case {"open": first}:
                 ui.open_gallery(duplicates.members(first), "Copies of one image")
             case {"undo": batch}:
-                duplicates.undo(batch)
+                duplicates.undo(batch, who)
             case {"first": first, "state": state, "label": value}:
-                duplicates.use_label(first, state, float(value))
+                duplicates.use_label(first, state, float(value), who)
             case {"first": first, "state": state, "split": split}:
-                duplicates.keep_in(first, state, split)
+                duplicates.keep_in(first, state, split, who)
     except AuditError as error:
         st.toast(ui.plain(error), icon=":material/error:", duration="long")
     else:

@@ -1,22 +1,19 @@
 """Export: the user's own file, corrected, and a report for colleagues."""
 
-import os
-from collections.abc import Callable
-from itertools import count
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import streamlit as st
 
 import sample_data
 from audit_app import navigation, ui
+from audit_app.parts.delivery import deliver
+from audit_app.parts.exchange import send_out, take_back
 from audit_app.parts.file_picker import path_field
 from audit_app.parts.groups import column_choice
 from audit_app.parts.new_batch import new_batch
 from audit_app.parts.notices import caveats
-from audit_app.parts.polling import rerun_when
 from audit_app.parts.words import counted
-from core import AuditError, Source
+from core import Source
 from core.export import SUFFIXES, ExportKind, default_name
 from core.views import SuggestionView
 
@@ -38,53 +35,11 @@ KINDS: dict[ExportKind, tuple[str, str]] = {
 FORMATS = {".csv": "CSV", ".xlsx": "Excel", ".parquet": "Parquet", ".jsonl": "JSON Lines"}
 
 
-def deliver(write: Callable[[Path], Path], name: str, folder: Path, key: str, primary: bool) -> None:
-    """A download, and a way to save straight into a folder. Either is written when it is asked for."""
-    # A download is written outside any run of the page, so its failure waits here for the next.
-    failures: list[str] = st.session_state.setdefault(f"failures_{key}", [])
-
-    def contents() -> bytes:
-        try:
-            with TemporaryDirectory() as scratch:
-                return write(Path(scratch) / name).read_bytes()
-        except (AuditError, OSError) as error:
-            failures.append(f"{name} could not be written. {error}")
-            raise
-
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.download_button(
-            f"Download {ui.plain(name)}",
-            contents,
-            name,
-            type="primary" if primary else "secondary",
-            icon=":material/download:",
-            on_click="ignore",
-            key=f"download_{key}",
-        )
-        saving = st.button("Save to the folder", icon=":material/save:", key=f"save_{key}")
-    while failures:
-        ui.show_error(failures.pop())
-    rerun_when(lambda: bool(failures), every=2)
-    if saving:
-        try:
-            with st.spinner("Writing…"):
-                saved = write(unused_name(folder / name))
-            st.success(f"Saved as {ui.plain(saved)}", icon=":material/check:")
-        except AuditError as error:
-            ui.show_error(error)
-
-
 def usual_folder(source: Source) -> Path:
     """Beside the label file, where its image paths still hold."""
     if source.labels is None or source.labels.is_relative_to(sample_data.FOLDER):
         return Path.home()
     return source.labels.parent
-
-
-def unused_name(wanted: Path) -> Path:
-    """So that saving again keeps the earlier file."""
-    numbered = (wanted.with_stem(f"{wanted.stem}-{n}") if n > 1 else wanted for n in count(1))
-    return next(path for path in numbered if not os.access(path, os.F_OK))
 
 
 ui.header("Export", "Only your decisions change labels. Your original files are never written to.")
@@ -152,3 +107,11 @@ with report_column.container(border=True, height="stretch"):
 with st.container(border=True):
     st.subheader("Check a new batch")
     new_batch(audit, snapshot)
+
+out_column, back_column = st.columns([2, 3])
+with out_column.container(border=True, height="stretch"):
+    st.subheader("Send work out")
+    send_out(audit, snapshot, folder)
+with back_column.container(border=True, height="stretch"):
+    st.subheader("Take work back")
+    take_back(audit)

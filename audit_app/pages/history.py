@@ -4,7 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from audit_app import ui
+from audit_app import reviewer, ui
 from audit_app.parts.listing import Action, Line, Picture, listing, page_of, pager
 from audit_app.parts.words import clock, counted
 from core import Audit, AuditError
@@ -54,7 +54,7 @@ def confirm_going_back(audit: Audit, revision: int) -> None:
             st.rerun()
         if st.button("Undo them", type="primary"):
             try:
-                audit.undo(back_to=revision)
+                audit.undo(back_to=revision, who=reviewer.name())
                 st.rerun()
             except AuditError as error:  # The shell's own handler does not reach into a dialog.
                 ui.show_error(error)
@@ -71,10 +71,10 @@ if history.empty:
 on_page = history.iloc[page_of(len(history), LINES_A_PAGE, "history_page")]
 match listing([history_line(audit, line) for line in on_page.to_dict("records")], "history"):
     case {"entry": entry}:
-        audit.undo(entries=[entry])
+        audit.undo(entries=[entry], who=reviewer.name())
         st.rerun()
     case {"batch": batch}:
-        audit.undo(batch=batch)
+        audit.undo(batch=batch, who=reviewer.name())
         st.rerun()
     case {"back_to": revision}:
         confirm_going_back(audit, revision)

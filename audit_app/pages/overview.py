@@ -20,7 +20,7 @@ STEPS = {
     "check": ("Make some random checks", "Review", "review"),
     "retrain": ("Train on your decisions", "Start the next round", "rounds"),
     "suggest": ("Take the suggestions", "See them", "suggestions"),
-    "stop": ("You can stop here", "Export", "export"),
+    "stop": ("Export the result", "Export", "export"),
 }
 
 

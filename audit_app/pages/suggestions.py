@@ -2,23 +2,24 @@
 
 import streamlit as st
 
-from audit_app import navigation, ui
+from audit_app import navigation, reviewer, ui
 from audit_app.parts.groups import column_choice, say_outcome
 from audit_app.parts.notices import caveats
 from audit_app.parts.words import clock, counted
 from core import Audit, AuditError, Snapshot
+from core.review import FROM_A_PAGE, same_person
 from core.views import GroupView, SuggestionView
 
 
 def offer_undo(audit: Audit) -> None:
-    """While a batch of suggestions is the latest thing that stands."""
+    """While her own batch of suggestions is the latest thing that stands."""
     for last in audit.history(limit=20).query("not undone").head(1).to_dict("records"):
-        if last["bulk"] and last["action"] == "accept":
+        if last["bulk"] and last["action"] == "accept" and same_person(last["who"], reviewer.name()):
             with st.container(border=True, horizontal=True, vertical_alignment="center", wrap=False):
                 taken = counted(last["count"], "suggestion")
                 st.markdown(f":green[:material/check:] **{taken} taken**, {clock(last['when'])}.")
                 if st.button("Undo", icon=":material/undo:", key=f"undo/{last['batch']}"):
-                    audit.undo(batch=last["batch"])
+                    audit.undo(batch=last["batch"], who=reviewer.name())
                     st.rerun()
 
 
@@ -39,7 +40,7 @@ def figures(view: SuggestionView, snapshot: Snapshot) -> None:
 def offer_to_take(audit: Audit, view: SuggestionView) -> None:
     def take() -> None:  # A callback holds the plan that was on screen, which a rerun might not.
         try:
-            audit.take_suggestions(view.plan)
+            audit.take_suggestions(view.plan, who=reviewer.name(), session=FROM_A_PAGE)
         except AuditError as error:
             ui.show_error(error)
 

@@ -5,11 +5,12 @@ from typing import Any
 
 import streamlit as st
 
-from audit_app import navigation, ui
+from audit_app import navigation, reviewer, ui
 from audit_app.parts.file_picker import path_field
 from audit_app.parts.listing import Action, Line, Picture, listing, page_of, pager
 from audit_app.parts.words import counted
 from core import Audit, Decision, Snapshot
+from core.review import FROM_A_PAGE
 
 CONFLICTS_A_PAGE = 4
 
@@ -45,7 +46,7 @@ def conflicts(audit: Audit, snapshot: Snapshot) -> None:
     lines = [_conflict_line(audit, row) for row in on_page.to_dict("records")]
     match listing(lines, "conflicts"):
         case [audit_id, action, label]:
-            audit.decide(Decision(audit_id, action, label or None))
+            audit.decide(Decision(audit_id, action, label or None), who=reviewer.name(), session=FROM_A_PAGE)
             st.rerun()
     pager(len(clashing), CONFLICTS_A_PAGE, "conflict_page")
 

@@ -34,7 +34,7 @@ def _before_and_now(words: OutcomeWording) -> None:
     for column, (title, (before, now, unit)) in zip(st.columns(2), pairs.items(), strict=True):
         with column.container(gap=None):
             st.metric(f"{title}, before and now", f"{before[0]} → {now[0]}{unit}")
-            st.caption(f"90% intervals: {before[1]} before, {now[1]} now")
+            st.caption(f"90% intervals: {before[1] or before[0]} before, {now[1] or now[0]} now")
 
 
 def _test_set(words: OutcomeWording, snapshot: Snapshot) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NoReturn, get_args
 
 from core.cli.wording import flag
-from core.dataset.source import BATCH_OPTIONS, OPTIONS
+from core.dataset.source import ANSWER_OPTIONS, BATCH_OPTIONS, OPTIONS
 from core.features.hardware import DEVICES
 from core.settings import Effort, Method, Preset
 
@@ -70,14 +70,27 @@ def build_parser() -> argparse.ArgumentParser:
     queue.add_argument(
         "--split", metavar="NAME", help="review this split alone, such as test, to sign it off"
     )
-
-    decide = command("decide", "save decisions, all or none")
-    decide.add_argument(
-        "file", metavar="FILE", help="a table of audit_id,action,value; - reads standard input"
+    queue.add_argument(
+        "--label-studio", type=Path, metavar="DIR", help="write Label Studio tasks and their config instead"
     )
+    queue.add_argument(
+        "--image-url", metavar="URL", help="where DIR/task-images will be served (default: inside the tasks)"
+    )
+
+    decide = command("decide", "save decisions, or a person's labels, all or none")
+    decide.add_argument(
+        "file",
+        metavar="FILE",
+        help="a label file, a Label Studio export or a table of audit_id,action,value; - is standard input",
+    )
+    decide.add_argument("--rate", action="store_true", help="the labels are opinions, and change no label")
+    decide.add_argument("--annotator", metavar="A", help="take only this one's labels from the file")
     decide.add_argument("--bulk", action="store_true", help="nobody looked, so they are no one's opinion")
-    decide.add_argument("--who", help="the name in the history (default: your user name)")
+    decide.add_argument("--who", help="whose they are (default: the file's annotators, or your user name)")
     decide.add_argument("--confirm", action="store_true", help="values far outside the scale are meant")
+    reading = decide.add_argument_group("answers, for when a label file can be read in several ways")
+    for option in ANSWER_OPTIONS:
+        _add_option(reading, option)
 
     suggestions = command("suggestions", "say what taking all suggestions would do")
     suggestions.add_argument("--compare-column", metavar="C", help="say if one group would be moved more")
@@ -86,6 +99,7 @@ def build_parser() -> argparse.ArgumentParser:
     suggestions.add_argument("--who", help="the name in the history (default: your user name)")
 
     undo = command("undo", "take back the last batch of decisions").add_mutually_exclusive_group()
+    undo.add_argument("--who", metavar="NAME", help="this person's last batch instead")
     undo.add_argument("--batch", type=_count, help="this batch instead")
     undo.add_argument("--back-to", type=_count, metavar="ENTRY", help="all decisions after this entry")
 

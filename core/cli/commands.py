@@ -16,7 +16,7 @@ from core.audit import Audit
 from core.bars import progress_bars
 from core.cli.status import cautions, standing, status_lines, status_record
 from core.cli.wording import quoted
-from core.dataset.source import BATCH_OPTIONS, OPTIONS, Source
+from core.dataset.source import ANSWER_OPTIONS, BATCH_OPTIONS, OPTIONS, Source
 from core.errors import AuditError
 from core.findings.wording import counted, distance_in_words
 from core.settings import Settings
@@ -68,7 +68,14 @@ def app(options: Namespace) -> None:
 
 def queue(options: Namespace) -> None:
     audit = Audit.open(options.workspace)
-    sys.stdout.write(audit.queue_csv(options.n, options.split))
+    if options.label_studio:
+        sent = audit.send_out(options.label_studio, options.n, options.split, options.image_url)
+        _say(sent.summary(), *sent.notes)
+        _say(f"Take its export back with: {_command('decide FILE --who NAME', options)}")
+    elif options.image_url:
+        raise AuditError("An address of images is only for Label Studio's tasks.", "label_studio")
+    else:
+        sys.stdout.write(audit.queue_csv(options.n, options.split))
     if options.split is not None:
         snapshot = audit.snapshot()
         split = snapshot.splits.named(options.split)
@@ -78,16 +85,19 @@ def queue(options: Namespace) -> None:
 
 def decide(options: Namespace) -> None:
     audit = Audit.open(options.workspace)
-    table = _sheet(options.file)
-    receipt = audit.decide(table, bulk=options.bulk, who=options.who, confirm=options.confirm)
-    how = " in bulk" if options.bulk else ""
-    _say(
-        f"Saved {counted(receipt.written, 'decision')}{how}"
-        + (f" as batch {receipt.batch}." if receipt.batch else ".")
-    )
-    if receipt.spared:
+    how = {name: getattr(options, name) for name in ("who", "rate", "annotator", "bulk", "confirm")}
+    with TemporaryDirectory() as scratch:
+        path = Path(scratch, "standard input") if options.file == "-" else Path(options.file)
+        if options.file == "-":
+            path.write_bytes(sys.stdin.buffer.read())
+        source = Source.from_dict(
+            {"labels": path} | {name: getattr(options, name) for name in ANSWER_OPTIONS}
+        )
+        taken = audit.take_back(source, **how)
+    _say(taken.summary())
+    if spared := sum(receipt.spared for receipt in taken.receipts.values()):
         _say(
-            f"Left {counted(receipt.spared, 'image')} as already decided by someone who looked. "
+            f"Left {counted(spared, 'image')} as already decided by someone who looked. "
             "To replace such a decision, decide without --bulk."
         )
 
@@ -128,7 +138,9 @@ def suggestions(options: Namespace) -> None:
 
 
 def undo(options: Namespace) -> None:
-    audit_ids = Audit.open(options.workspace).undo(batch=options.batch, back_to=options.back_to)
+    audit_ids = Audit.open(options.workspace).undo(
+        batch=options.batch, back_to=options.back_to, who=options.who
+    )
     if not audit_ids:
         raise AuditError("There is nothing to undo there. `ordinal-audit history` lists the decisions.")
     _say(f"Took back the decisions on {counted(len(audit_ids), 'image')}.")
@@ -197,27 +209,6 @@ def self_check(options: Namespace) -> None:
     with progress_bars(is_first_process()) as progress:
         outcome = Audit.open(options.workspace).self_check(progress)
     print(outcome.summary())
-
-
-def _sheet(file: str) -> pd.DataFrame:
-    """A file of decisions, saved in any of the ways that a label file may be."""
-    from core.dataset.formats.detect import read_table
-
-    with TemporaryDirectory() as scratch:
-        path = Path(scratch, "standard input") if file == "-" else Path(file).expanduser()
-        if file == "-":
-            path.write_bytes(sys.stdin.buffer.read())
-        if not path.is_file():
-            raise AuditError(f"There is no file of decisions at {file}. Check the path.")
-        if not path.read_bytes().strip():
-            raise AuditError(f"{path.name} is empty. Decisions need the columns audit_id,action,value.")
-        table = read_table(path, Source(header=1))
-    if table.overlong.any():
-        line = np.broadcast_to(table.lines, len(table.cells))[np.argmax(table.overlong)]
-        raise AuditError(
-            f"{path.name} has more cells than columns in line {line}. Put a value with a comma in quotes."
-        )
-    return table.cells
 
 
 def _next_command(audit: Audit, options: Namespace) -> list[str]:

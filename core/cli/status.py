@@ -4,6 +4,7 @@ import math
 from dataclasses import asdict, fields
 from typing import Any
 
+from core.analysis.agreement import agreement_in_words
 from core.audit import Audit
 from core.cli.wording import explained
 from core.findings import wording
@@ -67,6 +68,8 @@ def standing(audit: Audit) -> list[str]:
     if unusual := int(scores.unusual.sum()):
         lines.append(f"{counted(unusual, 'unusual image')}; the export's audit_unusual says why.")
     lines += wording.reviewer_summaries(scores.reviewers, snapshot.scale)
+    if len(scores.reviewers.names) > 1:
+        lines.append(agreement_in_words(snapshot.opinions, snapshot.scale))
     return [
         *lines,
         wording.left_summary(scores.left),
@@ -94,6 +97,8 @@ def status_record(audit: Audit) -> dict[str, Any]:
         return record | dict.fromkeys(_OF_FINDINGS)
     snapshot = audit.snapshot()
     left, reviewers, outcome = snapshot.scores.left, snapshot.scores.reviewers, snapshot.outcome
+    compared = snapshot.agreement.set_index("reviewer")[["shared", "within", "agreement", "with_voters"]]
+    agreement = compared.astype(object).where(compared.notna(), None).to_dict("index")
     return record | {
         "round": snapshot.round.number,
         "counts": asdict(snapshot.overview),
@@ -110,6 +115,7 @@ def status_record(audit: Audit) -> dict[str, Any]:
         },
         "reviewers": {
             name: {each.name: getattr(reviewers, each.name)[place].item() for each in fields(reviewers)[1:]}
+            | agreement[name]
             for place, name in enumerate(reviewers.names.tolist())
         },
         "advice": asdict(snapshot.advice),

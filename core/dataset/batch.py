@@ -22,8 +22,7 @@ def read_batch(source: Source, frame: pd.DataFrame | None, audited: Dataset) -> 
     source, before = anchored(source), audited.source
     if source.labels is not None and not source.labels.exists():
         raise AuditError(f"There is no file or folder at {source.labels}. Check the path.")
-    usable = audited.table[before.label_column][audited.usable] if audited.votes is None else pd.Series()
-    known = KnownLabels(audited.scale, usable)
+    known = known_labels(audited)
     # Where it can't be read as it is, it may be saved as the audit's file was, or share its images' folder.
     attempts = [source, _filled(source, before, FORMAT_OPTIONS)]
     attempts += [replace(each, images=before.images) for each in attempts if source.images is None]
@@ -37,6 +36,12 @@ def read_batch(source: Source, frame: pd.DataFrame | None, audited: Dataset) -> 
         else:
             return replace(batch, levels=audited.levels)
     raise failures[0]
+
+
+def known_labels(audited: Dataset) -> KnownLabels:
+    if audited.votes is not None:
+        return KnownLabels(audited.scale, pd.Series())
+    return KnownLabels(audited.scale, audited.table[audited.source.label_column][audited.usable])
 
 
 def _with_columns(source: Source, before: Source, columns: list[str]) -> Source:

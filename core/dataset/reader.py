@@ -55,7 +55,7 @@ def read_dataset(source: Source, frame: pd.DataFrame | None = None) -> Dataset:
 
 def read_open_table(table: Table, source: Source, known: KnownLabels | None = None) -> Dataset:
     """With `known`, the labels are read as those were, and stay on their scale."""
-    table, source, images, stored = _find_images(table, source)
+    table, source, images, stored = find_images(table, source)
     cells, source = _with_labels(table, images, source)
     problems = np.array(images.problems, dtype=object)
     in_use = (problems == "") & ~table.overlong
@@ -118,13 +118,13 @@ def read_unlabelled(
     table = open_table(source, None if frame is None else pd.DataFrame(frame))
     if source.path_column is None and audited.source.path_column in table.cells.columns:
         source = replace(source, path_column=audited.source.path_column)
-    table, source, images, stored = _find_images(table, source)
+    table, source, images, stored = find_images(table, source)
     rows = pd.DataFrame({"path": images.paths, "line": table.lines})
     new = replace(audited, rows=rows, source=source, stored=stored, frame=table.frame)
     return table.cells, new.image_files(), np.array(images.problems, object)
 
 
-def _find_images(table: Table, source: Source) -> tuple[Table, Source, Matched, StoredImages | None]:
+def find_images(table: Table, source: Source) -> tuple[Table, Source, Matched, StoredImages | None]:
     """Images that are inside the table come before any files of the same names."""
     source = with_real_names(source, list(table.cells.columns))
     inside = [name for name in table.images if source.path_column in (None, name)]

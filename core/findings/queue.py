@@ -42,6 +42,7 @@ class Purpose(IntEnum):
     CHECK = 1
     RATING = 2
     THIRD_OPINION = 3
+    SECOND_OPINION = 4
 
 
 class SplitTurn(NamedTuple):

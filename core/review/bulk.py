@@ -72,13 +72,15 @@ def plan_bulk(
     return BulkPlan(action, ids[order], labels[order], before, after[order], *left_out, surest)
 
 
-def apply_bulk(audit: Audit, plan: BulkPlan, session: str = "", confirm: bool = False) -> Receipt:
+def apply_bulk(
+    audit: Audit, plan: BulkPlan, session: str = "", confirm: bool = False, who: str | None = None
+) -> Receipt:
     """Write the plan as one batch that nobody looked at, sparing images decided since it was made."""
     snapshot = audit.snapshot(wait=False)
     waiting = undecided(snapshot.rows)[plan.audit_ids]
     values = snapshot.scale.format_all(plan.labels[waiting]) if plan.action in ("accept", "set") else ""
     decisions = pd.DataFrame({"audit_id": plan.audit_ids[waiting], "action": plan.action, "value": values})
-    return audit.decide(decisions, bulk=True, session=session, confirm=confirm)
+    return audit.decide(decisions, bulk=True, who=who, session=session, confirm=confirm)
 
 
 def _p_far_from(snapshot: Snapshot, audit_ids: Ints, value: float) -> Floats:

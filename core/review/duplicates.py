@@ -15,6 +15,7 @@ from core.errors import AuditError
 from core.review.tiles import file_names
 from core.snapshots.snapshot import Snapshot
 from core.support.arrays import Ints
+from core.workspace.people import FROM_A_PAGE, reviewer_name, same_person
 from core.workspace.records import Decision
 
 MOST_SHOWN = 12
@@ -37,6 +38,7 @@ class Step:
     """One answer about a set, which is undone as a whole."""
 
     batch: int
+    who: str
     label: str = ""
     split: str = ""
 
@@ -79,8 +81,8 @@ class Duplicates:
     def audit_ids(snapshot: Snapshot, sets: pd.DataFrame) -> Ints:
         return np.flatnonzero(np.isin(snapshot.result.copies, sets.index))
 
-    def describe(self, snapshot: Snapshot, copy_set: pd.Series) -> CopySet:
-        """`copy_set` is a row of `sets`."""
+    def describe(self, snapshot: Snapshot, copy_set: pd.Series, who: str | None = None) -> CopySet:
+        """`copy_set` is a row of `sets`. The steps to undo are `who`'s own."""
         scale = snapshot.scale
         rows = _members(snapshot, int(np.argmax(snapshot.result.copies == copy_set.name)))
         on_scale = rows["label"][~scale.is_stray(rows["label"])]
@@ -90,6 +92,7 @@ class Duplicates:
         # One of each label and split comes first, so that a large set's disagreement is on screen.
         shown = rows.iloc[np.argsort(rows.duplicated(["value", "split"]), kind="stable")[:MOST_SHOWN]]
         first, amiss = int(rows.index[0]), copy_set["disagree"] or copy_set["crosses"]
+        hers = (step for step in self._steps[first] if same_person(step.who, who))
         return CopySet(
             first=first,
             state=_state(rows),
@@ -109,13 +112,13 @@ class Duplicates:
             labels={float(value): scale.show(value) for value in labels},
             splits=splits.tolist() if copy_set["still_crosses"] else [],
             settled=bool(amiss and not copy_set["still_disagree"] and not copy_set["still_crosses"]),
-            steps=[step for step in self._steps[first] if step.batch in rows["batch"].to_numpy()],
+            steps=[step for step in hers if step.batch in rows["batch"].to_numpy()],
         )
 
     def members(self, first: int) -> Ints:
         return _members(self._audit.snapshot(wait=False), first).index.to_numpy()
 
-    def use_label(self, first: int, state: str, value: float) -> None:
+    def use_label(self, first: int, state: str, value: float, who: str | None = None) -> None:
         """Give this label to every copy that is not excluded."""
         rows = self._as_seen(first, state)
         kept = rows[rows["action"] != "exclude"]
@@ -123,17 +126,17 @@ class Duplicates:
             Decision(audit_id, "reject") if given == value else Decision(audit_id, "set", value)
             for audit_id, given in zip(kept["audit_id"].tolist(), kept["value"], strict=True)
         ]
-        self._decide(first, decisions, len(rows), label=self._audit.scale.show(value))
+        self._decide(first, decisions, len(rows), who, label=self._audit.scale.show(value))
 
-    def keep_in(self, first: int, state: str, split: str) -> None:
+    def keep_in(self, first: int, state: str, split: str, who: str | None = None) -> None:
         """Exclude the copies that lie in another split."""
         rows = self._as_seen(first, state)
         elsewhere = ~rows["split"].str.casefold().isin([split.casefold(), ""]) & (rows["action"] != "exclude")
         decisions = [Decision(audit_id, "exclude") for audit_id in rows.index[elsewhere].tolist()]
-        self._decide(first, decisions, len(rows), split=split)
+        self._decide(first, decisions, len(rows), who, split=split)
 
-    def undo(self, batch: int) -> None:
-        self._audit.undo(batch=batch)
+    def undo(self, batch: int, who: str | None = None) -> None:
+        self._audit.undo(batch=batch, who=who)
 
     def _as_seen(self, first: int, state: str) -> pd.DataFrame:
         rows = _members(self._audit.snapshot(wait=False), first)
@@ -141,10 +144,12 @@ class Duplicates:
             raise AuditError("Those copies had changed since they were shown, so nothing was saved.")
         return rows
 
-    def _decide(self, first: int, decisions: list[Decision], size: int, **answer: str) -> None:
+    def _decide(
+        self, first: int, decisions: list[Decision], size: int, who: str | None, **answer: str
+    ) -> None:
         """Copies that were not on screen were not looked at, so a large set is decided in bulk."""
-        if batch := self._audit.decide(decisions, bulk=size > MOST_SHOWN).batch:
-            self._steps[first].append(Step(batch, **answer))
+        if batch := self._audit.decide(decisions, bulk=size > MOST_SHOWN, who=who, session=FROM_A_PAGE).batch:
+            self._steps[first].append(Step(batch, reviewer_name(who), **answer))
 
 
 def _members(snapshot: Snapshot, audit_id: int) -> pd.DataFrame:

@@ -28,11 +28,12 @@ def save(audit: Audit, operations: list[Json]) -> Json:
 
 def _apply(audit: Audit, operation: Json) -> list[Json]:
     """Returns the decisions made elsewhere that this one replaced unseen."""
+    who = operation.get("who")
     if operation["action"] == "undo":
         if "target" in operation:
-            audit.undo(client_ids=[operation["target"]])
+            audit.undo(client_ids=[operation["target"]], who=who)
         else:
-            audit.undo(entries=[operation["entry"]])
+            audit.undo(entries=[operation["entry"]], who=who)
         return []
     decision = Decision(
         operation["auditId"],
@@ -43,6 +44,7 @@ def _apply(audit: Audit, operation: Json) -> list[Json]:
         given=operation.get("given"),
         seen_revision=operation.get("seenRevision"),
         confirmed=operation.get("confirmed", False),
+        second_opinion=operation.get("secondOpinion", False),
     )
     return [
         {
@@ -52,5 +54,5 @@ def _apply(audit: Audit, operation: Json) -> list[Json]:
             "who": theirs.who,
             "decision": {"action": theirs.action, "text": theirs.label},
         }
-        for theirs in audit.decide(decision, session=operation["session"]).overwritten
+        for theirs in audit.decide(decision, who=who, session=operation["session"]).overwritten
     ]

@@ -16,6 +16,7 @@ from core.findings.scores import Scores
 from core.review.axis import describe_scale
 from core.review.bulk import USUAL_CONFIDENCE, BulkPlan, apply_bulk, plan_bulk
 from core.review.cards import cards, trusted_examples
+from core.review.dealing import Dealer, Tab, held_by
 from core.review.ladder import LookAlikes
 from core.review.saving import save
 from core.review.search import Query, Searcher, undecided, views
@@ -24,6 +25,7 @@ from core.review.tiles import Json, tiles
 from core.snapshots.outcome_wording import checks_summary
 from core.snapshots.snapshot import Snapshot
 from core.support.arrays import Ints
+from core.workspace.people import reviewer_name, same_person
 
 MOST_AT_ONCE = 200
 LARGEST_IMAGE = 4096
@@ -38,6 +40,7 @@ class ReviewService:
         self._examples: tuple[Scores, LookAlikes] | None = None
         self._searcher: Searcher | None = None
         self._results: RecentItems[Ints] = RecentItems(16)
+        self._dealer = Dealer()
         self._plans: RecentItems[BulkPlan] = RecentItems(8)
 
     @staticmethod
@@ -50,6 +53,7 @@ class ReviewService:
         handlers: dict[str, Callable[[Json], Json]] = {
             "status": lambda _: self._status(self._snapshot()),
             "cards": self._cards,
+            "hold": self._hold,
             "save": self._save,
             "retrain": lambda _: {"training": self._audit.start_round().running},
             "image": self._image_inline,
@@ -60,7 +64,7 @@ class ReviewService:
             "following": self._following,
             "preview": self._preview,
             "apply": self._apply,
-            "undo-bulk": lambda message: {"undone": len(self._audit.undo(batch=int(message["batch"])))},
+            "undo-bulk": self._undo_bulk,
         }
         if method not in handlers:
             return {"error": f"There is no request called {method!r}."}
@@ -112,8 +116,6 @@ class ReviewService:
         stands on each of the `watched` images.
         """
         snapshot, split = self._snapshot(), message.get("split")
-        basis = f"{snapshot.table_version}/{snapshot.round.finished}"
-        version = f"{basis}/{snapshot.revision}/{snapshot.scored_revision}"
         current = _known(snapshot, [message.get("current", -1)])
         watched = snapshot.rows[["action", "bulk", "opinions"]].take(
             _known(snapshot, message.get("watched", []))
@@ -126,24 +128,35 @@ class ReviewService:
             "standing": {str(audit_id): action for audit_id, action in standing.items()},
             "currentDecision": told[0]["decision"] if told else None,
         }
-        if message.get("version") == version:
-            return reply
-        count = min(message["count"], MOST_AT_ONCE)
-        if "only" in message:
-            ids = _audited(snapshot, _known(snapshot, message["only"][:count]))
-            purposes, exhausted = np.full(len(ids), Purpose.SUSPECT), len(message["only"]) < count
-        else:
-            settled, held_for = _still_waiting(snapshot, message.get("settled", []), bool(split))
-            taken = np.concatenate([settled, current, _known(snapshot, message.get("skip", []))])
-            queued, queued_for = snapshot.next_reviews(count, on_screen=taken, split=split)
-            ids, purposes = np.append(settled, queued), np.append(held_for, queued_for)
-            exhausted = len(queued) < count
+        tab, count = _tab(snapshot, message, "only" not in message), min(message["count"], MOST_AT_ONCE)
+        with self._dealer.lock:
+            others = self._dealer.seat(tab)
+            reply |= _company(tab, others)
+            if message.get("version") == (version := _version(snapshot, tab, others)):
+                return reply
+            if tab.in_queue:
+                kept = _still_waiting(snapshot, message.get("settled", []), bool(split))
+                ids, purposes = self._dealer.deal(snapshot, tab, others, kept, count, split)
+                exhausted = len(ids) < count
+            else:
+                ids = _audited(snapshot, _known(snapshot, message["only"][:count]))
+                purposes, exhausted = np.full(len(ids), Purpose.SUSPECT), len(message["only"]) < count
         return reply | {
             "version": version,
             "exhausted": exhausted,
             "scale": describe_scale(snapshot.scale, snapshot.scores),
             "cards": cards(snapshot, self._trusted(snapshot), ids, purposes),
         }
+
+    def _hold(self, message: Json) -> Json:
+        """A hidden tab keeps only the card on its screen, and one that is `leaving` keeps none."""
+        tab = _tab(self._snapshot(), message, in_queue=False)
+        with self._dealer.lock:
+            if message.get("leaving"):
+                self._dealer.leave(tab.name)
+            else:
+                self._dealer.seat(tab)
+        return {}
 
     def _trusted(self, snapshot: Snapshot) -> LookAlikes:
         held = self._examples
@@ -216,8 +229,34 @@ class ReviewService:
 
     def _apply(self, message: Json) -> Json:
         plan = self._plans.get(message["plan"])
-        receipt = apply_bulk(self._audit, plan, message.get("session", ""), message.get("confirmed", False))
+        session, confirmed = message.get("session", ""), message.get("confirmed", False)
+        receipt = apply_bulk(self._audit, plan, session, confirmed, message.get("who"))
         return {"batch": receipt.batch, "count": receipt.written}
+
+    def _undo_bulk(self, message: Json) -> Json:
+        return {"undone": len(self._audit.undo(batch=int(message["batch"]), who=message.get("who")))}
+
+
+def _tab(snapshot: Snapshot, message: Json, in_queue: bool) -> Tab:
+    showing = _known(snapshot, [message.get("current", -1), *message.get("skip", [])])
+    who, browser = reviewer_name(message.get("who")), message.get("browser", "")
+    return Tab(message.get("tab", ""), who, browser, tuple(showing.tolist()), in_queue=in_queue)
+
+
+def _version(snapshot: Snapshot, tab: Tab, others: list[Tab]) -> str:
+    """Changes with everything that a tab's cards depend on."""
+    findings = (snapshot.table_version, snapshot.round.finished, snapshot.revision, snapshot.scored_revision)
+    company = sorted((each.name, each.who, each.in_queue) for each in others)
+    return str(hash((findings, tab.who, *company, *held_by(others).tolist())))
+
+
+def _company(tab: Tab, others: list[Tab]) -> Json:
+    """How many cards other tabs hold, and whether another browser is reviewing under this one's name."""
+    elsewhere = (each.who for each in others if each.browser != tab.browser)
+    return {
+        "heldElsewhere": len(held_by(others)),
+        "namesake": any(same_person(tab.who, who) for who in elsewhere),
+    }
 
 
 def _split_status(snapshot: Snapshot, split: str) -> Json:
@@ -240,7 +279,11 @@ def _still_waiting(snapshot: Snapshot, held: list[Json], of_split: bool) -> tupl
     if of_split:  # Its checks reach labels that were moved in bulk, and its ratings come back to be decided.
         unseen = rows["bulk"] & (rows["opinions"] == 0) & (rows["action"] != "exclude")
         unanswered |= np.where(purposes == Purpose.SUSPECT, rows["undecided"], unseen)
-    waiting = np.where(purposes == Purpose.THIRD_OPINION, rows["clash"], unanswered)
+    waiting = np.select(
+        [purposes == Purpose.THIRD_OPINION, purposes == Purpose.SECOND_OPINION],
+        [rows["clash"], rows["opinions"] == 1],
+        unanswered,
+    )
     return rows.index.to_numpy()[waiting], purposes[waiting]
 
 

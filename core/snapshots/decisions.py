@@ -10,7 +10,7 @@ import pandas as pd
 
 from core.dataset.dataset import Dataset
 from core.dataset.scale import Scale
-from core.errors import AuditError, Question
+from core.errors import NOTHING_SAVED, AuditError, Question
 from core.snapshots import columns
 from core.snapshots.decided import applied, parsed
 from core.snapshots.snapshot import Snapshot
@@ -18,8 +18,6 @@ from core.support.arrays import Bools
 from core.workspace.records import ACTIONS, Decision
 from core.workspace.store.log import Entry
 from core.workspace.workspace import Workspace
-
-_NOTHING_SAVED = "No decision was saved."
 
 
 def entries_of(
@@ -42,10 +40,12 @@ def entries_of(
         dataset = workspace.imported().dataset
         entries = _checked(listed, dataset, log.offered(each.audit_id for each in listed))
         if any(each.action == "unsure" for each in entries):
-            return _sparing_clashes(entries, applied(log.standing(log.revision()), dataset).reviews.clash)
+            asked_again = applied(log.standing(log.revision()), dataset).reviews.clash
+            asked_again[[each.audit_id for each in listed if each.second_opinion]] = True
+            return _sparing_decisions(entries, asked_again)
         return entries
     if any(each.action == "rate" for each in listed):
-        raise AuditError(f"A rating is someone's opinion, so it can't be given in bulk. {_NOTHING_SAVED}")
+        raise AuditError(f"A rating is someone's opinion, so it can't be given in bulk. {NOTHING_SAVED}")
     # Nobody looked, so the suggestion of the moment is the one meant.
     listed = [each if each.shown is None else replace(each, shown=None) for each in listed]
     bare = [each.audit_id for each in listed if each.needs_offer]
@@ -74,7 +74,7 @@ def decisions_of_table(table: pd.DataFrame) -> list[Decision]:
             continue
         number = audit_id.removesuffix(".0")
         if not number.isdecimal() or len(number) > 18:
-            raise AuditError(f"{audit_id!r} is not an audit_id. Take ids from the queue. {_NOTHING_SAVED}")
+            raise AuditError(f"{audit_id!r} is not an audit_id. Take ids from the queue. {NOTHING_SAVED}")
         decisions.append(Decision(int(number), action.lower(), value or None, shown or None))
     return decisions
 
@@ -88,7 +88,7 @@ def _require_sheet_of_this_column(sheet: pd.DataFrame, labels: pd.DataFrame, sca
     if len(sheet) and np.isclose(today, printed[:, None], equal_nan=True).any(1).mean() < 0.5:
         raise AuditError(
             "This sheet was printed for another label column: its audit_label is not this column's. "
-            f"Audit that column again, or take a new sheet from the queue. {_NOTHING_SAVED}"
+            f"Audit that column again, or take a new sheet from the queue. {NOTHING_SAVED}"
         )
 
 
@@ -99,7 +99,7 @@ def _checked(decisions: Sequence[Decision], dataset: Dataset, offered: Mapping[i
         if not isinstance(decision.audit_id, int | np.integer) or not 0 <= decision.audit_id < count:
             raise AuditError(
                 f"There is no image with audit_id {decision.audit_id}: ids run from 0 to {count - 1}. "
-                f"{_NOTHING_SAVED}"
+                f"{NOTHING_SAVED}"
             )
     rows = dataset.rows[["given", "value"]].iloc[[decision.audit_id for decision in decisions]]
     as_text = cache(lambda label: _as_text(label, dataset.scale))
@@ -109,12 +109,12 @@ def _checked(decisions: Sequence[Decision], dataset: Dataset, offered: Mapping[i
         try:
             entries.append(_entry(decision, given, value, offered.get(decision.audit_id), as_text))
         except AuditError as error:
-            raise AuditError(f"audit_id {decision.audit_id}: {error} {_NOTHING_SAVED}") from None
+            raise AuditError(f"audit_id {decision.audit_id}: {error} {NOTHING_SAVED}") from None
         label = entries[-1].label
         if label not in ("", given, decision.given) and not decision.confirmed and is_stray(label):
             raise Question(
                 f"audit_id {decision.audit_id}: {label} is far outside the scale, which runs "
-                f"{dataset.scale.describe()}. {_NOTHING_SAVED} Correct it, or confirm that you mean it.",
+                f"{dataset.scale.describe()}. {NOTHING_SAVED} Correct it, or confirm that you mean it.",
                 "confirm",
             )
     return entries
@@ -165,9 +165,9 @@ def _as_text(label: str | float, scale: Scale) -> str:
     return text
 
 
-def _sparing_clashes(entries: list[Entry], clash: Bools) -> list[Entry]:
-    """Asked for a third opinion, one who is unsure gives an empty rating, so that the decision stands."""
+def _sparing_decisions(entries: list[Entry], asked_again: Bools) -> list[Entry]:
+    """Asked for another opinion, one who is unsure gives an empty rating, so that the decision stands."""
     return [
-        each._replace(action="rate") if each.action == "unsure" and clash[each.audit_id] else each
+        each._replace(action="rate") if each.action == "unsure" and asked_again[each.audit_id] else each
         for each in entries
     ]

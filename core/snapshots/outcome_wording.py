@@ -147,7 +147,8 @@ def _not_scored(split: SplitOutcome) -> str:
 def _written(figure: Estimate, decimals: int) -> tuple[str, str]:
     if not figure.known:
         return "–", ""
-    return f"{figure.estimate:,.{decimals}f}", f"{figure.low:,.{decimals}f} to {figure.high:,.{decimals}f}"
+    estimate, low, high = (f"{each:,.{decimals}f}" for each in (figure.estimate, figure.low, figure.high))
+    return estimate, "" if low == high else f"{low} to {high}"
 
 
 def _bracketed(estimate: str, interval: str) -> str:

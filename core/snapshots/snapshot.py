@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from core.analysis.agreement import reviewer_agreement
 from core.dataset.dataset import Dataset, Votes
 from core.dataset.scale import Scale
 from core.dataset.source import Source
@@ -158,6 +159,17 @@ class Snapshot:
     @property
     def opinions(self) -> Opinions:
         return self._decided.reviews.opinions
+
+    @property
+    def looks(self) -> pd.DataFrame:
+        """Every answer given while looking, oldest first: `audit_id`, `who`, `action`, `entry`."""
+        return self._decided.looks
+
+    @cached_property
+    def agreement(self) -> pd.DataFrame:
+        """A line for each reviewer, as `reviewer_agreement` gives them."""
+        consensus = None if self.votes is None else self._given
+        return reviewer_agreement(self.opinions, self.scores.reviewers, self.scale, consensus)
 
     @property
     def original(self) -> Floats:

@@ -11,7 +11,7 @@ from core.views.classes import ClassView
 from core.views.groups import GroupView, Outcome
 from core.views.map import MapView
 from core.views.overview import OverviewView
-from core.views.raters import RaterView
+from core.views.raters import RaterView, ReviewerView
 from core.views.selection import Selection
 from core.views.source import SourceView
 from core.views.suggestions import SuggestionView
@@ -27,6 +27,7 @@ __all__ = [
     "OverviewView",
     "Pictures",
     "RaterView",
+    "ReviewerView",
     "Selection",
     "SourceView",
     "SuggestionView",

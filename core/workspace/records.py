@@ -32,6 +32,8 @@ class Decision:
 
     confirmed: bool = False
     """She does mean a value that lies further outside the scale than the scale is long."""
+    second_opinion: bool = False
+    """She was asked about an image that someone else has decided, so her `unsure` leaves that standing."""
 
     @property
     def needs_offer(self) -> bool:

@@ -183,12 +183,10 @@ def test_ten_keys_a_second_through_a_reload_a_restart_and_a_new_round(page, samp
     assert len({audit_id for audit_id, _ in reviewer.meant}) == len(reviewer.meant)
 
 
-def test_two_tabs_notice_each_other(page, context, visit, sample_audit):
+def test_a_decision_made_elsewhere_on_the_card_shown_is_noticed(page, visit, sample_audit):
     visit(sample_audit, "review")
     contested = Reviewer(page).current
-    other = context.new_page()
-    other.goto(page.url)
-    assert Reviewer(other).decide("x") == contested
+    sample_audit.decide(Decision(contested, "exclude"), who="a colleague")
 
     expect(page.get_by_role("alert")).to_contain_text("Just decided elsewhere: Excluded")
     page.keyboard.press("k")

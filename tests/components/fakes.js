@@ -5,7 +5,7 @@ import { Unreachable } from "../../audit_app/components/transport.js";
 /** Give a test an empty browser, and timers that only `tick` moves. */
 export function freshBrowser(test) {
   const advance = fakeTimers(test);
-  globalThis.document = { hidden: false };
+  globalThis.document = Object.assign(new EventTarget(), { hidden: false, defaultView: new EventTarget() });
   globalThis.localStorage = Object.create({
     getItem(key) {
       return this[key] ?? null;
@@ -85,6 +85,12 @@ export class FakeServer {
     return this[method](message);
   }
 
+  who = "";
+
+  person() {
+    return { who: this.who };
+  }
+
   async image(auditId) {
     return auditId;
   }
@@ -99,6 +105,10 @@ export class FakeServer {
     const undone = new Set(this.log.map(({ target }) => target));
     const live = this.log.filter(({ id, action }) => action !== "undo" && !undone.has(id));
     return Object.fromEntries(live.map(({ auditId, action }) => [auditId, action]));
+  }
+
+  hold() {
+    return {};
   }
 
   status() {

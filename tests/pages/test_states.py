@@ -109,7 +109,7 @@ def test_a_rounds_notes_are_shown(toy, name):
 def test_raters_are_shown_for_votes_alone(unpredictable_votes, audit):
     assert "4 raters" in shown("raters", unpredictable_votes)
     assert "“0” is the most generous" in shown("raters", unpredictable_votes)
-    assert "not votes" in shown("raters", audit)
+    assert "No votes or reviews yet" in shown("raters", audit)
 
 
 def test_a_damaged_round_leaves_the_way_to_the_next(toy):

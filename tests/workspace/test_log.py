@@ -5,9 +5,10 @@ from contextlib import closing
 import numpy as np
 import pytest
 
+from core.workspace.people import Author
 from core.workspace.records import ACTIONS, Overwritten
 from core.workspace.store.database import Database
-from core.workspace.store.log import Author, DecisionLog, Entry
+from core.workspace.store.log import DecisionLog, Entry
 
 ANN, BEN = Author("ann", "tab 1"), Author("ben", "tab 2")
 

@@ -139,7 +139,8 @@ export function openBulk(
     }
     confirm.disabled = true;
     try {
-      const receipt = await transport.call("apply", { plan, session: outbox.session, confirmed });
+      const author = { ...transport.person(), session: outbox.session };
+      const receipt = await transport.call("apply", { plan, confirmed, ...author });
       dialog.close();
       onApplied(receipt);
     } catch (error) {

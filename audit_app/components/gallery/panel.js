@@ -239,7 +239,7 @@ export class GalleryPanel {
 
   async #undo({ auditId, batch, ...decision }) {
     if (batch) {
-      const reply = await this.#ask("undo-bulk", { batch });
+      const reply = await this.#ask("undo-bulk", { batch, ...this.transport.person() });
       if (!reply) return void this.#undos.push({ batch });
       this.#notices.show(`Undid the decisions on ${counted(reply.undone, "image")}.`);
       return this.#reload();

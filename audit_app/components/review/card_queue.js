@@ -1,4 +1,5 @@
 // The cards that the browser holds, so that the next one shows without asking the server.
+import { uniqueId } from "../person.js";
 import { PATIENCE_MILLISECONDS, SIZES } from "../pictures.js";
 import { ladderExamples } from "./evidence.js";
 
@@ -21,6 +22,10 @@ export class CardQueue extends EventTarget {
   exhausted = false;
   /** What someone else has decided about the current card since it appeared. */
   decidedElsewhere = null;
+  /** How many cards other tabs hold, and whether another browser reviews under the same name. */
+  heldElsewhere = 0;
+  namesake = false;
+  #tab = uniqueId();
   #ahead = [];
   #passed = new Set();
   #loading = new Set();
@@ -33,19 +38,39 @@ export class CardQueue extends EventTarget {
   /**
    * `auditIds` fixes which cards to go through; without it they come from the queue, after `first`.
    * With `split`, that is the queue of one split.
-   * `history` is this tab's decisions that still stand, oldest first, each { id, card, decision }.
+   * `history` is this tab's decisions that still stand, oldest first, each { id, card, decision, who }.
    */
   constructor({ transport, outbox, pictures, signal, auditIds, split, first = [], history = [] }) {
     super();
     Object.assign(this, { transport, outbox, pictures, signal, auditIds, split, first, history });
-    const timer = setInterval(() => document.hidden || this.refresh(), REFRESH_MILLISECONDS);
-    signal.addEventListener("abort", () => clearInterval(timer));
+    const keepUp = () => (document.hidden ? this.#hold() : this.refresh());
+    const timer = setInterval(keepUp, REFRESH_MILLISECONDS);
+    document.addEventListener("visibilitychange", keepUp, { signal });
+    document.defaultView.addEventListener("pagehide", () => this.#leave(), { signal });
+    signal.addEventListener("abort", () => (clearInterval(timer), this.#leave()));
+  }
+
+  /** A hidden tab keeps the card on its screen, and lets the others go. */
+  #hold(more = {}) {
+    const message = { tab: this.#tab, ...this.transport.person(), current: this.current?.id, ...more };
+    this.transport.call("hold", message).catch(() => {}); // Unheard, a tab loses its cards in time.
+  }
+
+  #leave() {
+    this.#hold({ leaving: true });
+    this.#tab = uniqueId(); // Back may bring the page to life again.
+  }
+
+  /** A colleague who takes over the tab can't undo what was decided under another name. */
+  #forgetOthersSteps() {
+    const { who } = this.transport.person();
+    this.history = this.history.filter((step) => !step.who || step.who.toLowerCase() === who.toLowerCase());
   }
 
   /** Save a decision on the current card, as it was `shown`, and move on. */
   decide(shown, decision) {
     const id = this.outbox.decide(shown, decision.action, decision.typed, decision.confirmed);
-    this.history.push({ id, card: shown, decision });
+    this.history.push({ id, card: shown, decision, who: this.transport.person().who });
     this.#passed.add(shown.id);
     this.#show(null);
     if (this.#ahead.length < CARDS_HELD / 2 && !this.exhausted) this.refresh();
@@ -53,6 +78,7 @@ export class CardQueue extends EventTarget {
 
   /** Take back the last decision, and bring its card back with it as `undone`. */
   undo() {
+    this.#forgetOthersSteps();
     if (!this.history.length) return;
     const { id, card, decision } = this.history.pop();
     this.outbox.undo(card.id, { target: id });
@@ -76,6 +102,7 @@ export class CardQueue extends EventTarget {
     this.#overdue = this.#refreshing;
     if (this.#refreshing || this.signal.aborted) return;
     this.#refreshing = true;
+    this.#forgetOthersSteps();
     const first = !this.scale;
     const watched = this.#savedDecisions();
     try {
@@ -97,8 +124,8 @@ export class CardQueue extends EventTarget {
   #savedDecisions() {
     const latest = new Map(this.history.slice(-DECISIONS_WATCHED).map((step) => [step.card.id, step]));
     for (const { auditId } of this.outbox.operations) latest.delete(auditId);
-    // A third opinion leaves another person's decision standing.
-    return [...latest.values()].filter(({ card }) => card.purpose !== "third_opinion");
+    // A second or third opinion leaves another person's decision standing.
+    return [...latest.values()].filter(({ card }) => !card.purpose?.endsWith("_opinion"));
   }
 
   #ask(count, watched) {
@@ -110,6 +137,8 @@ export class CardQueue extends EventTarget {
     const only = this.auditIds?.filter((id) => !this.#passed.has(id) && id !== this.current?.id);
     const enough = this.exhausted || this.#ahead.length > CARDS_HELD * 0.75;
     return this.transport.call("cards", {
+      tab: this.#tab,
+      ...this.transport.person(),
       count,
       skip,
       split: this.split,
@@ -123,7 +152,8 @@ export class CardQueue extends EventTarget {
   }
 
   #take(reply) {
-    this.status = reply.status;
+    const { status, heldElsewhere, namesake } = reply;
+    Object.assign(this, { status, heldElsewhere, namesake });
     const { current } = this;
     const theirs = reply.currentDecision;
     const undoing = this.outbox.operations.some(({ auditId }) => auditId === current?.id);

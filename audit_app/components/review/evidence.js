@@ -5,6 +5,7 @@ import { SIZES } from "../pictures.js";
 const RATINGS = {
   check: ["Random check", "Drawn at random, to count the errors that the model misses."],
   rating: ["Blind rating", "A few of these show whether all labels are a little off."],
+  second_opinion: ["Second opinion", "A colleague has judged this image. Yours shows how well you agree."],
   third_opinion: ["Third opinion", "Two reviewers disagreed on this image."],
 };
 const VOTES_LISTED = 5;

@@ -1,5 +1,5 @@
 // Reviewing one image at a time. A decision is made on the card on screen, and the next shows at once.
-import { button, el, fill, icon, keycap } from "../dom.js";
+import { button, counted, el, fill, icon, keycap } from "../dom.js";
 import { Notices, describe, saveState } from "../feedback.js";
 import { listenForKeys } from "../keys.js";
 import { outboxFor } from "../outbox.js";
@@ -32,6 +32,7 @@ export class ReviewPanel {
   #confirming = null;
   #announced = null;
   #stepsShown = 0;
+  #toldOfNamesake = false;
 
   /**
    * Options: `keyTarget` hears the keys (by default the panel, while it has the focus); `go(page)` opens a
@@ -171,6 +172,10 @@ export class ReviewPanel {
       if (text) this.#notices.show(text);
       this.#announced = status;
     }
+    if (this.cards.namesake && this.go && !this.#toldOfNamesake) {
+      this.#toldOfNamesake = true;
+      this.#notices.show("Another browser is reviewing under this name. Not you? Give yours in the sidebar.");
+    }
     if (!this.cards.current) return this.#showCard();
     this.#showWarning();
     if (this.cards.history.length !== this.#stepsShown) this.#showLastStep();
@@ -257,6 +262,14 @@ export class ReviewPanel {
         {},
         el("h2", {}, "That was the last of these"),
         button(".primary", { onclick: this.onClose }, "Back to the gallery"),
+      );
+    }
+    if (this.cards.heldElsewhere) {
+      return el(
+        ".blank",
+        {},
+        el("h2", {}, `Other tabs have the last ${counted(this.cards.heldElsewhere, "image")}`),
+        el("p", {}, "They come here if those tabs are closed."),
       );
     }
     if (this.cards.status.round === 0) {

@@ -5,6 +5,7 @@ from pathlib import Path
 from core.dataset.formats.delimited import read_delimited
 from core.dataset.formats.folder import read_folder
 from core.dataset.formats.parquet import read_parquet, shards_of
+from core.dataset.formats.records.label_studio import with_plain_answers
 from core.dataset.formats.records.read import read_records
 from core.dataset.formats.table import Table
 from core.dataset.names import is_image_name
@@ -43,7 +44,7 @@ def read_table(path: Path, source: Source) -> Table:
             return read_excel(path, source)
         if path.suffix.lower() in (".json", ".jsonl", ".ndjson") or start.startswith((b'{"', b"[{")):
             return read_records(path, source)
-        return read_delimited(path, source)
+        return with_plain_answers(read_delimited(path, source))
     except OSError as error:
         raise AuditError(
             f"{path} can't be read: {error.strerror}. Check the path and its permissions."

@@ -17,7 +17,7 @@ _SUFFIX = re.compile(rf"{IMAGE_SUFFIX}$", re.IGNORECASE)
 _OTHER_FORMAT = re.compile(
     r"(?i)\.(?:dcm|dicom|nii(?:\.gz)?|svs|jp2|jxl|psd|svg|exr|tga|dng|cr[23]|nef|arw|raf|orf)$"
 )
-_UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}-")  # Label Studio puts one before each uploaded file's name.
+UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}-")  # Label Studio puts one before each uploaded file's name.
 _NOT_DATA = ("__MACOSX", "__pycache__", "node_modules", "site-packages")
 
 
@@ -85,8 +85,8 @@ class ImageFolder:
         *folders, file = fold(name).split("/")
         keys = [file]
         if loosely:
-            keys += [_UPLOAD_PREFIX.sub("", file), _SUFFIX.sub("", file), file.rpartition(".")[0]]
-            keys += self._by_uploaded_name.get(_UPLOAD_PREFIX.sub("", file), [])[:1]
+            keys += [UPLOAD_PREFIX.sub("", file), _SUFFIX.sub("", file), file.rpartition(".")[0]]
+            keys += self._by_uploaded_name.get(UPLOAD_PREFIX.sub("", file), [])[:1]
         key = next((key for key in keys if key in self._by_name), None)
         if key is None:
             return []
@@ -119,10 +119,9 @@ class ImageFolder:
 
     @cached_property
     def _by_uploaded_name(self) -> dict[str, list[str]]:
-        """Label Studio turns an upload's spaces into underscores, and drops its other marks."""
         index = defaultdict(list)
         for file in self._by_name:
-            index[re.sub(r"[^-\w.]", "", file.strip().replace(" ", "_"))].append(file)
+            index[as_uploaded(file)].append(file)
         return {uploaded: files for uploaded, files in index.items() if len(files) == 1}
 
     def beside(self, name: str) -> list[str]:
@@ -154,6 +153,11 @@ class ImageFolder:
             except (OSError, ValueError):
                 self._listings[folder] = frozenset()
         return self._listings[folder]
+
+
+def as_uploaded(file: str) -> str:
+    """Label Studio turns an upload's spaces into underscores, and drops its other marks."""
+    return re.sub(r"[^-\w.]", "", file.strip().replace(" ", "_"))
 
 
 def _composed(text: str) -> str:

@@ -26,8 +26,8 @@ def locate_images(cells: pd.DataFrame, source: Source) -> tuple[Source, Matched]
     if source.path_pattern:
         names = {"": set(_names(sample, source))}
     else:
-        columns = [source.path_column] if source.path_column else _possible_columns(sample, source)
-        names = {column: set(_tidy(sample[column])) - {""} for column in columns}
+        columns = [source.path_column] if source.path_column else possible_columns(sample, source)
+        names = {column: set(tidy_names(sample[column])) - {""} for column in columns}
     for folder in folders:
         held = {column: set(compress(texts, folder.holds(texts))) for column, texts in names.items()}
         if found := {column: held[column] for column in names if 2 * len(held[column]) > len(names[column])}:
@@ -46,11 +46,11 @@ def with_path_column(source: Source, column: str) -> Source:
 
 def _names(cells: pd.DataFrame, source: Source) -> pd.Series:
     if source.path_pattern:
-        return _tidy(pd.Series(fill(source.path_pattern, cells), dtype="str"))
-    return _tidy(cells[source.path_column]) if source.path_column else pd.Series("", cells.index, "str")
+        return tidy_names(pd.Series(fill(source.path_pattern, cells), dtype="str"))
+    return tidy_names(cells[source.path_column]) if source.path_column else pd.Series("", cells.index, "str")
 
 
-def _tidy(column: pd.Series) -> pd.Series:
+def tidy_names(column: pd.Series) -> pd.Series:
     """Names with forward slashes, and without what a browser, a shell or a spreadsheet put around them."""
     names = column.str.strip().str.replace("\\", "/", regex=False)
     odd = names.str.contains(rf"{_WEB_ADDRESS}|//|(?:^|/)\./|^['\"=~]|^\d+\.0$|[^ -~]")
@@ -88,7 +88,7 @@ def _holds_file_names(column: pd.Series) -> bool:
     return 2 * sum(map(is_image_name, column.tolist())) > (column != "").sum()
 
 
-def _possible_columns(sample: pd.DataFrame, source: Source) -> list[str]:
+def possible_columns(sample: pd.DataFrame, source: Source) -> list[str]:
     """Columns of file names if there are any; otherwise any that might be ids, the likeliest first."""
     columns = [name for name in sample.columns if name != source.label_column]
     if of_files := [name for name in columns if _holds_file_names(sample[name])]:

@@ -5,11 +5,11 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import pandas as pd
 
+from core.workspace.people import FROM_A_FILE, Author, person_key
 from core.workspace.records import Overwritten, Receipt
 from core.workspace.store.database import Database
 from core.workspace.store.label_columns import about_other_columns
@@ -40,12 +40,6 @@ class Entry(NamedTuple):
     seen_revision: int | None = None
 
 
-@dataclass(frozen=True)
-class Author:
-    who: str
-    session: str = ""
-
-
 class DecisionLog:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -71,17 +65,25 @@ class DecisionLog:
             sent = _not_yet_written(connection, entries)
             settled = _settled_by_looking(connection) if bulk and spare else set()
             new = [e for e in sent if e.action != "accept" or (e.audit_id, e.given) not in settled]
-            spared = len(sent) - len(new)
-            if not new:
-                return Receipt(_revision(connection), None, 0, spared=spared)
             overwritten = _unseen_decisions(connection, new, author)
-            batch = _open_batch(connection, author, bulk)
-            connection.executemany(
-                "INSERT INTO log (batch, audit_id, action, label, given, shown, client_id) "
-                "VALUES (?, ?, ?, ?, ?, ?, ?)",
-                ((batch, e.audit_id, e.action, e.label, e.given, e.shown, e.client_id) for e in new),
+            batch = _write_batch(connection, new, author, bulk)
+            return Receipt(_revision(connection), batch, len(new), overwritten, len(sent) - len(new))
+
+    def append_answers(self, batches: Mapping[Author, Sequence[Entry]], bulk: bool) -> dict[str, Receipt]:
+        """Write a batch for each author, all or none, without what her files have said already."""
+        receipts = {}
+        with self._database.writing() as connection:
+            query = (
+                "SELECT MAX(entry), audit_id, action, label, given FROM batches JOIN log USING (batch) "
+                f"WHERE who = ? AND session = ? AND bulk = ? AND {_in_force(connection)} GROUP BY audit_id"
             )
-            return Receipt(_revision(connection), batch, len(new), overwritten, spared)
+            for author, entries in batches.items():
+                who = _as_first_spelt(connection, author.who)
+                taken = {line[1:] for line in connection.execute(query, (who, FROM_A_FILE, bulk))}
+                new = [entry for entry in entries if entry[:4] not in taken]
+                batch = _write_batch(connection, new, author, bulk)
+                receipts[who] = Receipt(_revision(connection), batch, len(new))
+        return receipts
 
     def undo_entries(self, entries: Iterable[int], author: Author) -> list[int]:
         return self._undo("entry IN (SELECT value FROM json_each(?))", [_json(map(int, entries))], author)
@@ -95,11 +97,16 @@ class DecisionLog:
     def undo_after(self, revision: int, author: Author) -> list[int]:
         return self._undo("entry > ?", [int(revision)], author)
 
-    def undo_last_batch(self, author: Author) -> list[int]:
+    def undo_last_batch(self, author: Author, own_only: bool = False) -> list[int]:
+        """The author's last batch. Unless `own_only`, one that a program saved for another counts too."""
         with self._database.reading() as connection:
-            in_force = _in_force(connection)
-        last = f"SELECT batch FROM log WHERE {in_force} ORDER BY entry DESC LIMIT 1"
-        return self._undo(f"batch = ({last})", [], author)
+            in_force, who = _in_force(connection), _as_first_spelt(connection, author.who)
+        hers = "who = ?" if own_only else f"(who = ? OR session IN ('', '{FROM_A_FILE}'))"
+        last = (
+            f"SELECT batch FROM log JOIN batches USING (batch) WHERE {in_force} AND {hers} "
+            "ORDER BY entry DESC LIMIT 1"
+        )
+        return self._undo(f"batch = ({last})", [who], author)
 
     def _undo(self, condition: str, parameters: Sequence[str | int], author: Author) -> list[int]:
         with self._database.writing() as connection:
@@ -187,10 +194,31 @@ def _in_force(connection: sqlite3.Connection) -> str:
     return " AND ".join([_NOT_UNDONE, *(f"({other} OR action = 'exclude')" for other in others)])
 
 
+def _as_first_spelt(connection: sqlite3.Connection, who: str) -> str:
+    if connection.execute("SELECT 1 FROM batches WHERE who = ? LIMIT 1", (who,)).fetchone():
+        return who
+    names = connection.execute("SELECT who FROM batches GROUP BY who ORDER BY MIN(batch)").fetchall()
+    return next((name for (name,) in names if person_key(name) == person_key(who)), who)
+
+
+def _write_batch(
+    connection: sqlite3.Connection, entries: Sequence[Entry], author: Author, bulk: bool
+) -> int | None:
+    if not entries:
+        return None
+    batch = _open_batch(connection, author, bulk)
+    connection.executemany(
+        "INSERT INTO log (batch, audit_id, action, label, given, shown, client_id) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?)",
+        ((batch, e.audit_id, e.action, e.label, e.given, e.shown, e.client_id) for e in entries),
+    )
+    return batch
+
+
 def _open_batch(connection: sqlite3.Connection, author: Author, bulk: bool) -> int:
     return connection.execute(
         "INSERT INTO batches (at, who, session, bulk) VALUES (?, ?, ?, ?) RETURNING batch",
-        (time.time(), author.who, author.session, bulk),
+        (time.time(), _as_first_spelt(connection, author.who), author.session, bulk),
     ).fetchall()[0][0]
 
 

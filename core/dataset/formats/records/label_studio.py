@@ -2,17 +2,31 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from copy import deepcopy
+from dataclasses import replace
 from typing import Any
 
 from core.dataset.formats.records.layouts import Slots, innermost, leaves
+from core.dataset.formats.table import Table
 
 Json = dict[str, Any]
 
+ANNOTATOR, ANNOTATION_ID = "annotator", "annotation_id"
+BOOKKEEPING = (ANNOTATOR, ANNOTATION_ID, "id", "created_at", "updated_at", "lead_time")
 _VALUES = ("choices", "rating", "number", "taxonomy", "text")
 
 
 def is_task(record: Any) -> bool:
     return isinstance(record, dict) and isinstance(record.get("data"), dict) and "annotations" in record
+
+
+def with_plain_answers(table: Table) -> Table:
+    """Its CSV export writes a number or a rating as `[{"number": 34}]`."""
+    if ANNOTATION_ID not in table.cells:
+        return table
+    wrapped = r'^\[\{"(?:number|rating)": ?([^,{}]+)\}\]$'
+    return replace(
+        table, cells=table.cells.apply(lambda cells: cells.str.replace(wrapped, r"\1", regex=True))
+    )
 
 
 def task_rows(task: Json) -> list[Slots]:
@@ -64,7 +78,7 @@ def _answers(annotation: Json) -> Slots:
     slots = {name: slot for result in annotation["result"] for name, slot in _answer(result).items()}
     who = annotation.get("completed_by")
     if slots and who is not None:
-        slots["annotator"] = ([who.get("email", who.get("id")) if isinstance(who, dict) else who], 0)
+        slots[ANNOTATOR] = ([who.get("email", who.get("id")) if isinstance(who, dict) else who], 0)
     return slots
 
 
