@@ -11,12 +11,12 @@ from functools import cache
 import numpy as np
 
 from core.features.backbone import DEFAULT_MODEL, SIGLIP, Backbone, encoding_stage
-from core.features.hardware import expected_hardware, has_nvidia_driver
+from core.features.hardware import expected_hardware
 from core.settings import Effort, Settings
 from core.support.durations import duration
 from core.training.tuning_settings import PAPER_BACKBONE, TuneSettings
 
-__all__ = ["download_megabytes", "duration", "expected_hardware", "expected_seconds", "has_nvidia_driver"]
+__all__ = ["download_megabytes", "duration", "expected_hardware", "expected_seconds"]
 
 FAST_LOOK = "Fast look"
 """The start of the name of each stage before the first findings."""
