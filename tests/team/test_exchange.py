@@ -51,6 +51,11 @@ def test_tasks_hold_the_queues_images_and_nothing_else_and_come_back_in_any_form
         audit.take_back(tmp_path / "out" / "tasks.json")
 
 
+def test_a_csv_export_with_a_large_image_inside_comes_back(audit, tmp_path):
+    task = sent(audit, tmp_path / "out", 1)[0] | {"image": "data:image/jpeg;base64," + "AbC/" * 100_000}
+    assert audit.take_back(export(tmp_path / "back.csv", [(task, {1: 30})])).written == 1
+
+
 def test_images_too_large_for_the_tasks_are_served_beside_them(sample_audit, tmp_path, monkeypatch):
     monkeypatch.setattr(sending, "MOST_EMBEDDED_BYTES", 100)
     with pytest.raises(AuditError) as refusal:

@@ -27,6 +27,9 @@ _END = "\x1e"
 
 Span = tuple[int, int]
 
+# A cell of a Label Studio export may hold a whole image.
+csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
+
 
 @dataclass(frozen=True)
 class Dialect:
