@@ -22,7 +22,7 @@ from core.features.encode import SHARED_CACHE_VARIABLE
 
 def measured(case: Case, keep: Path, cache: Path) -> list[tuple[str, held_out.Line]]:
     def of_intervals() -> Iterable[tuple[str, held_out.Line]]:
-        evidence = CommandLine.start(case, keep / case.name, None).evidence()
+        evidence = CommandLine.start(case, keep / case.name, None).result().evidence
         return (("intervals", line) for line in intervals.lines_of(case, evidence))
 
     def kept(name: str, measure: Callable[[], Iterable[tuple[str, held_out.Line]]]) -> list:
