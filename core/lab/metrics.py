@@ -10,16 +10,6 @@ def mae(estimate: Values, truth: Values) -> float:
     return float(np.abs(estimate - truth).mean())
 
 
-def rmse(estimate: Values, truth: Values) -> float:
-    """Root mean squared error."""
-    return float(np.sqrt(np.square(estimate - truth).mean()))
-
-
-def cumulative_score(estimate: Values, truth: Values, within: float) -> float:
-    """CS: the share of estimates, from 0 to 1, at most `within` from the truth (SOL uses 5 years)."""
-    return float((np.abs(estimate - truth) <= within).mean())
-
-
 def error_removed(before: Values, after: Values, truth: Values) -> float:
     """One minus the summed distance to the truth, after over before; negative when labels got worse.
 

@@ -69,8 +69,6 @@ def test_rounding_lands_on_fives_or_the_end_of_the_scale():
 def test_metrics_against_figures_worked_by_hand():
     truth, given = np.array([1.0, 2.0, 3.0, 4.0]), np.array([1.0, 5.0, 2.0, 4.0])
     assert metrics.mae(given, truth) == 1
-    assert metrics.rmse(given, truth) == pytest.approx(2.5**0.5)
-    assert metrics.cumulative_score(given, truth, within=1) == 0.75
     assert metrics.error_removed(given, np.array([1.0, 2.0, 2.0, 4.0]), truth) == 0.75
     assert metrics.error_removed(given, given + 1, truth) == -0.5
     assert np.isnan(metrics.error_removed(truth, given, truth))
