@@ -22,7 +22,6 @@ from core.features.encode import SHARED_CACHE_VARIABLE
 SECTIONS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "launch": browser.launch,
     "peer": images.against_the_peer,
-    "no-bfloat16": images.without_bfloat16,
     "avx2": images.avx2_only,
     "photos": images.photographs,
     "encoding": images.encoding,

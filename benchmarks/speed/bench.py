@@ -101,11 +101,6 @@ class Bench:
         return inputs.write_labels(inputs.faces(self.data, self.peer_images), self.scratch / "peer")
 
     @cached_property
-    def peer(self) -> Run:
-        """The peer's run. Its output is its table of label issues."""
-        return run_module("benchmarks.peer", self.peer_labels)
-
-    @cached_property
     def on_images(self) -> FirstRound:
         return first_round(inputs.write_labels(inputs.faces(self.data, self.images), self.scratch / "images"))
 

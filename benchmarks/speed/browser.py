@@ -1,6 +1,5 @@
 """The app in Chromium: its launch, the sample, and each page and click."""
 
-import shutil
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -12,7 +11,7 @@ from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.speed.bench import Bench, Row, duration, timing
 from core.audit import Audit
-from tests.browser.server import Server
+from tests.browser.server import Server, find_chromium
 
 PASSES = 3
 KEYS = 30
@@ -25,11 +24,13 @@ PAGES = {
     "Duplicates": TITLE,
     "Rounds": TITLE,
     "History": TITLE,
+    "Suggestions": TITLE,
     "Map": TILE,
     "Classes": PLOT,
     "Groups compared": TITLE,
     "Set aside": TITLE,
     "Export": TITLE,
+    "Settings": TITLE,
     "Start": TITLE,
 }
 """Each page's link, and what must be showing before it counts as open."""
@@ -65,7 +66,7 @@ class Visitor:
 @contextmanager
 def _chromium() -> Iterator[Page]:
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = playwright.chromium.launch(executable_path=find_chromium())
         page = browser.new_page(viewport={"width": 1280, "height": 720})
         page.set_default_timeout(30_000)
         page.add_init_script(path=Path(__file__).with_name("stopwatch.js"))

@@ -2,7 +2,7 @@
 
 import io
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +11,7 @@ import torch
 from torch.nn import functional
 
 from benchmarks.speed import inputs
-from benchmarks.speed.bench import Bench, FirstRound, Row, duration, first_round, run_module, seconds_of
+from benchmarks.speed.bench import Bench, FirstRound, Row, Run, duration, first_round, run_module, seconds_of
 from core.audit import Audit
 from core.dataset.images.decode import load_image
 from core.evidence.forecast import operations
@@ -25,50 +25,50 @@ from core.workspace.records import Decision
 
 EFFORTS: tuple[Effort, ...] = ("standard", "quick")
 REVIEWED_SHARE = 0.05
-WITHOUT_BFLOAT16 = {"ONEDNN_MAX_CPU_ISA": "AVX512_CORE_VNNI"}
-AVX2_ONLY = {"ONEDNN_MAX_CPU_ISA": "AVX2", "ATEN_CPU_CAPABILITY": "avx2", "OPENBLAS_CORETYPE": "Haswell"}
+AVX2_ONLY = {
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+    "OPENBLAS_CORETYPE": "Haswell",
+    "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
+}
 COMPARED_IMAGES = 16
 
 
 def against_the_peer(bench: Bench) -> Iterator[Row]:
-    yield Row(f"The peer on {bench.peer_images:,} images", duration(bench.peer.seconds))
+    peer = run_module("benchmarks.peer", bench.peer_labels)
+    yield Row(f"The peer on {bench.peer_images:,} images", duration(peer.seconds))
     table = inputs.faces(bench.data, bench.peer_images)
     given, truth = table["label"].to_numpy(float), table["reference"].to_numpy(float)
     on_siglip = run_module("benchmarks.peer", bench.peer_labels, "--siglip")
     yield Row("The peer on SigLIP 2 at 160 px", duration(on_siglip.seconds))
     removed = {
         name: _removed_by_the_peer(pd.read_csv(io.StringIO(run.output)), given, truth)
-        for name, run in (("the peer", bench.peer), ("the peer on SigLIP 2", on_siglip))
+        for name, run in (("the peer", peer), ("the peer on SigLIP 2", on_siglip))
     }
     for effort in EFFORTS:
         ours = first_round(bench.peer_labels, "--effort", effort)
-        yield from _race(bench, ours, effort, "")
+        yield from _race(peer, ours, effort)
         removed[f"`{effort}`"] = _removed_by_us(ours.audit, given, truth)
     for name, share in removed.items():
         yield Row(f"Error removed by one batch of {REVIEWED_SHARE:.0%} reviewed: {name}", f"{share:.0%}")
 
 
-def without_bfloat16(bench: Bench) -> Iterator[Row]:
-    return _restricted(bench, " without bfloat16", WITHOUT_BFLOAT16)
-
-
 def avx2_only(bench: Bench) -> Iterator[Row]:
-    return _restricted(bench, " with AVX2 only", AVX2_ONLY)
-
-
-def _restricted(bench: Bench, how: str, environment: Mapping[str, str]) -> Iterator[Row]:
+    """The peer is held to the same instructions."""
+    peer = run_module("benchmarks.peer", bench.peer_labels, environment=AVX2_ONLY)
+    yield Row(f"The peer on {bench.peer_images:,} images", duration(peer.seconds))
     for effort in EFFORTS:
-        ours = first_round(bench.peer_labels, "--effort", effort, environment=environment)
-        yield from _race(bench, ours, effort, how)
+        yield from _race(
+            peer, first_round(bench.peer_labels, "--effort", effort, environment=AVX2_ONLY), effort
+        )
 
 
-def _race(bench: Bench, ours: FirstRound, effort: Effort, how: str) -> Iterator[Row]:
+def _race(peer: Run, ours: FirstRound, effort: Effort) -> Iterator[Row]:
     times = {"first cards": ours.seconds_to_first_cards} if effort == "standard" else {}
     for what, seconds in (times | {"the whole round": ours.run.seconds}).items():
-        ratio = bench.peer.seconds / seconds
-        yield Row(
-            f"`{effort}`{how}, cold cache: {what}", f"{duration(seconds)}, {ratio:.1f}x the peer's speed"
-        )
+        ratio = peer.seconds / seconds
+        yield Row(f"`{effort}`, cold cache: {what}", f"{duration(seconds)}, {ratio:.1f}x the peer's speed")
 
 
 def _removed_by_us(audit: Audit, given: np.ndarray, truth: np.ndarray) -> float:

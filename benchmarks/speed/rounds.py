@@ -15,6 +15,7 @@ from core.workspace.records import Decision
 
 REPEATS = 3
 REVIEWED = 20
+SENT_OUT = 200
 
 
 def on_images(bench: Bench) -> Iterator[Row]:
@@ -75,9 +76,21 @@ def _commands(audit: Audit, bench: Bench, size: str) -> Iterator[Row]:
     check = command("check", audit.source.labels, *vectors, "--max-wrong", "100%", *workspace)
     yield timing(f"`check` of {size}, features at hand", check.seconds)
 
+    yield from _exchange(audit, bench)
+
     for suffix in ("csv", "parquet"):
         out = bench.scratch / f"export-{audit.uid}.{suffix}"
         yield timing(f"`export` to .{suffix}, {size}", command("export", out, *workspace).seconds)
     yield timing(
         f"`report`, {size}", command("report", bench.scratch / f"{audit.uid}.html", *workspace).seconds
     )
+
+
+def _exchange(audit: Audit, bench: Bench) -> Iterator[Row]:
+    workspace, answers = ("-w", audit.folder), bench.scratch / "answers.csv"
+    sent = command("queue", "-n", SENT_OUT, "--label-studio", bench.scratch / audit.uid, *workspace)
+    yield timing(f"`queue --label-studio`, {SENT_OUT} tasks", sent.seconds)
+    audit.queue(SENT_OUT)[["path", "label"]].to_csv(answers, index=False)
+    taken = command("decide", answers, "--who", "colleague", "--rate", *workspace)
+    yield timing(f"`decide --rate`, a label file of {SENT_OUT} rows", taken.seconds)
+    command("undo", "--who", "colleague", *workspace)

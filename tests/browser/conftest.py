@@ -1,7 +1,6 @@
 """One server and one Chromium for all browser tests; each test has its own tabs, storage and workspace."""
 
 import re
-import shutil
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -10,10 +9,8 @@ from playwright.sync_api import BrowserContext, Page, Request, WebError, expect,
 
 from audit_app import secret, workspaces
 from core import Audit
-from tests.browser.server import PATIENCE_SECONDS, Server
+from tests.browser.server import PATIENCE_SECONDS, Server, find_chromium
 
-# The headless shell draws no browser window round a page, which saves a third of the time.
-BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 TOKEN = "for-the-tests"
 OUTSIDE = re.compile(r"^https?://(?!127\.0\.0\.1:)")
 
@@ -37,7 +34,7 @@ def chromium(tmp_path_factory) -> Iterator[BrowserContext]:
         sync_playwright() as playwright,
         playwright.chromium.launch_persistent_context(
             tmp_path_factory.getbasetemp() / "chromium",
-            executable_path=next(filter(None, map(shutil.which, BROWSERS)), None),
+            executable_path=find_chromium(),
             args=[
                 "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
                 "--font-render-hinting=none",  # Or the headless shell's text is wider than a user's.

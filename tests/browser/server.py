@@ -1,6 +1,7 @@
 """The app in a process of its own, as a user starts it."""
 
 import re
+import shutil
 import socket
 import subprocess
 import sys
@@ -10,6 +11,12 @@ from pathlib import Path
 
 PATIENCE_SECONDS = 40
 COMMAND = [str(Path(sys.executable).with_name("ordinal-audit")), "app", "--no-browser", "--port"]
+# The headless shell draws no browser window round a page, which saves a third of the time.
+BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+
+
+def find_chromium() -> str | None:
+    return next(filter(None, map(shutil.which, BROWSERS)), None)
 
 
 def wait_until(condition: Callable[[], object], what: str = "the condition") -> None:
