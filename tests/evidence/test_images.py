@@ -140,7 +140,9 @@ def test_embeddings_that_memorised_the_labels_give_way_to_the_images(folder, pla
     result = compute_round(inputs)
     np.testing.assert_allclose(result.centre, plain.centre)
     assert result.backbones and self_check(inputs).summary().startswith("Your embeddings repeat the labels")
-    assert not compute_round(inputs_of(folder, values=DAYS, **offered("vectors", DAYS, 3.0))).backbones
+    few_wrong = np.where(np.arange(N) % 20 == 0, GIVEN, DAYS)
+    honest = compute_round(inputs_of(folder, values=few_wrong, **offered("vectors", DAYS, 1.0)))
+    assert np.corrcoef(honest.centre, few_wrong)[0, 1] > 0.85 and not honest.backbones  # Checked, and kept.
     unchecked = compute_round(replace(inputs, paths=np.full(N, folder / "absent.jpg")))
     assert "could not be encoded to check them" in unchecked.notes[0]
 
