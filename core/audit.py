@@ -47,7 +47,7 @@ if TYPE_CHECKING:
     from core.predict.check import BatchCheck
     from core.self_check import SelfCheck
     from core.snapshots.exchange.sending import SentOut
-    from core.snapshots.exchange.taking_back import TakenBack
+    from core.snapshots.exchange.taken import TakenBack
 
 PathLike = str | os.PathLike[str]
 
@@ -308,7 +308,8 @@ class Audit:
         Without `who`, the file's annotators keep their names, and labels of no one's are `unnamed`'s.
         `annotator` takes only that one's labels.
         """
-        from core.snapshots.exchange.taking_back import Taking, take_back
+        from core.snapshots.exchange.taken import Taking
+        from core.snapshots.exchange.taking_back import take_back
 
         self._follower.follow()
         taking = Taking((who or "").strip(), annotator, unnamed, rate, bulk, confirm)

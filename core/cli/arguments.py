@@ -87,7 +87,9 @@ def build_parser() -> argparse.ArgumentParser:
     decide.add_argument("--annotator", metavar="A", help="take only this one's labels from the file")
     decide.add_argument("--bulk", action="store_true", help="nobody looked, so they are no one's opinion")
     decide.add_argument("--who", help="whose they are (default: the file's annotators, or your user name)")
-    decide.add_argument("--confirm", action="store_true", help="values far outside the scale are meant")
+    decide.add_argument(
+        "--confirm", action="store_true", help="labels off the scale and doubtful names are meant"
+    )
     reading = decide.add_argument_group("answers, for when a label file can be read in several ways")
     for option in ANSWER_OPTIONS:
         _add_option(reading, option)

@@ -94,8 +94,8 @@ def decide(options: Namespace) -> None:
             {"labels": path} | {name: getattr(options, name) for name in ANSWER_OPTIONS}
         )
         taken = audit.take_back(source, **how)
-    _say(taken.summary())
-    if spared := sum(receipt.spared for receipt in taken.receipts.values()):
+    _say(taken.summary(), *taken.notes)
+    if spared := sum(receipt.spared for receipt in taken.receipts.values()) - taken.excluded:
         _say(
             f"Left {counted(spared, 'image')} as already decided by someone who looked. "
             "To replace such a decision, decide without --bulk."

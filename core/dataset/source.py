@@ -54,7 +54,11 @@ BATCH_OPTIONS = (
     *FORMAT_OPTIONS,
 )
 """Those in which a new batch may differ from the audit that judges it."""
-ANSWER_OPTIONS = (*(option for option in BATCH_OPTIONS if option != "embeddings"), "rater_column")
+ANSWER_OPTIONS = (
+    *(option for option in BATCH_OPTIONS if option != "embeddings"),
+    "rater_column",
+    *LIST_OPTIONS,
+)
 """Those that may be needed to read a file of labels that has come back from a reviewer."""
 _CHOICES = {
     "votes": ("rows", "counts", "raters", "no"),

@@ -4,6 +4,7 @@ import getpass
 import re
 import unicodedata
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 
 FROM_A_FILE = "file"
@@ -38,6 +39,7 @@ def same_person(first: str | None, second: str | None) -> bool:
     return person_key(reviewer_name(first)) == person_key(reviewer_name(second))
 
 
+@lru_cache(maxsize=1 << 16)
 def person_key(name: str) -> str:
     """What two spellings of one name have in common."""
     visible = (char for char in unicodedata.normalize("NFKC", name) if unicodedata.category(char) != "Cf")

@@ -5,6 +5,7 @@ import io
 import json
 import shutil
 import zipfile
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pandas as pd
@@ -12,6 +13,8 @@ import pytest
 from PIL import Image
 
 from core import Audit, AuditError, Decision, Question, Source
+from core.dataset.dataset import Dataset
+from core.dataset.paths.known import alias
 from core.dataset.scale import Scale
 from core.snapshots.exchange import sending
 from tests.team.exports import FORMATS, SKIPPED, export
@@ -142,6 +145,7 @@ def test_images_are_matched_however_their_paths_are_written(toy):
         "https://example.org/train/e%CC%81.jpg?size=2": 3,
         str(toy.folder / "000009.jpg"): 9,
         "000008": 8,
+        "7": 7,
     }.items():
         audit.take_back(pd.DataFrame({"file": [name], "age": [20]}))
         assert audit.undo() == [audit_id], name
@@ -161,9 +165,51 @@ def test_a_file_at_hand_is_matched_only_if_it_is_the_same_image(sample_audit, tm
         shutil.copy(file, folder)
     sample_audit.take_back(folder.parent, who="Ann")
     assert said(sample_audit) == [("Ann", 0, "set", "4"), ("Ann", 1, "set", "6")]
-    shutil.copy(first, folder / second.name)
-    with pytest.raises(AuditError, match=f"Not in this audit.*{second.name}"):
-        sample_audit.take_back(folder.parent)
+
+
+def test_another_sets_image_of_the_same_name_gets_no_label_unless_confirmed(sample_audit, tmp_path):
+    name, file = sample_audit.dataset().rows["path"][0], tmp_path / "batch2" / "labels.csv"
+    (file.parent / name).parent.mkdir(parents=True)
+    shutil.copy(sample_audit.image_path(1), file.parent / name)
+    file.write_text(f"image,ripeness\n{name},4\n")
+    key = sample_audit.dataset().rows["key"][0]
+    task = {"image": "data:image/jpeg;base64,AbC", "audit_image": alias(key, file.parent / name)}
+    for answers in (file, export(tmp_path / "of-batch2.json", [(task, {1: "4"})])):
+        with pytest.raises(Question, match="may be other images"):
+            sample_audit.take_back(answers)
+        assert sample_audit.revision == 0
+    sample_audit.take_back(file, who="Ann", confirm=True)
+    assert said(sample_audit) == [("Ann", 0, "set", "4")]
+
+
+def test_a_name_in_another_folder_is_asked_about(toy):
+    audit = renamed(toy, {0: "images/a.jpg"})
+    with pytest.raises(Question, match=r"faces.*a\.jpg.*taken for 'images/a\.jpg'"):
+        audit.take_back({"C:/faces/a.jpg": 20})
+    assert audit.take_back({"C:/faces/a.jpg": 20}, confirm=True).written == 1
+
+
+def test_other_numbers_are_not_taken_for_the_names_of_numbered_images(toy, tmp_path):
+    audit = renamed(toy, {row: f"{row + 1}.jpg" for row in range(200)})
+    audit.take_back(pd.DataFrame({"audit_id": [5], "answer": [30]}), who="Ann")
+    audit.take_back(pd.DataFrame({"image_id": [9], "age": [31]}), who="Ann")
+    assert said(audit) == [("Ann", 5, "set", "30"), ("Ann", 8, "set", "31")]
+    with pytest.raises(Question, match="Do the numbers"):
+        audit.take_back(pd.DataFrame({"id": [5], "guess": [30]}))
+    for kind in FORMATS:
+        with pytest.raises(AuditError, match="None of the columns"):
+            audit.take_back(export(tmp_path / f"x.{kind}", [({"image": "https://x.example/get?q"}, {1: 30})]))
+
+
+def test_matching_does_not_go_through_every_image_of_one_name_for_each_answer(toy, tmp_path, monkeypatch):
+    audit, looked_up = renamed(toy, {row: f"p{row}/front.jpg" for row in range(200)}), []
+    names = [f"copy/p{row}/front.jpg" for row in range(50)]
+    for name in names:
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).write_text("image")
+    (file := tmp_path / "a.csv").write_text("".join(f"{name},21\n" for name in names))
+    monkeypatch.setattr(Dataset, "image_file", lambda _, row: looked_up.append(row))
+    assert audit.take_back(file).written == 50 and len(looked_up) <= 200 + 50
 
 
 def test_every_fault_is_named_and_nothing_is_saved(audit, tmp_path):
@@ -190,3 +236,64 @@ def test_between_two_columns_of_labels_it_asks_and_a_column_for_each_rater_names
     file.write_text("path,reader 1,reader 2\n000001.jpg,3,30\n000002.jpg,,40\n")
     audit.take_back(file, rate=True)
     assert [line[:2] for line in said(audit)] == [("reader 1", 1), ("reader 2", 1), ("reader 2", 2)]
+
+
+def test_given_labels_that_were_only_copied_along_are_not_taken_for_answers(sample_audit, tmp_path):
+    audit, file = sample_audit, tmp_path / "sheet.csv"
+    sheet = pd.read_csv(io.StringIO(audit.queue_csv(3))).rename(columns={"ripeness": "label"})
+    other = sheet["label"] % 7 + 1
+    for column, table in {"Ann": sheet[["path", "label"]], "audit_label": sheet}.items():
+        table.assign(**{column: other}).to_csv(file, index=False)
+        with pytest.raises(Question) as question:
+            audit.take_back(file)
+        assert question.value.choices == (column, "label")
+        audit.take_back(Source(file, label_column=column), who=column)
+        assert [int(line[3]) for line in said(audit)[-3:]] == other.tolist()
+    with pytest.raises(Question, match="very labels that are being audited"):
+        audit.take_back(Source(audit.source.labels, label_column="ripeness"))
+
+
+def test_grades_are_read_as_people_write_them_and_a_slip_is_asked_about(sample_audit):
+    audit, paths = sample_audit, sample_audit.dataset().rows["path"].tolist()
+
+    def take(labels):
+        return audit.take_back(dict(zip(paths, labels, strict=False)), who="Ann")
+
+    for labels, fault in [
+        (["10", "2"], "Outside the scale"),
+        (["not 3", "2"], "not 3"),
+        (["green"], "lowest"),
+    ]:
+        with pytest.raises(AuditError, match=fault):
+            take(labels)
+    take(["Grade 3", "KL4", "5 (yellow)"])
+    assert [line[3] for line in said(audit)] == ["3", "4", "5"]
+
+
+def test_the_command_takes_a_reviewers_own_words(cli, sample_audit):
+    first, second = sample_audit.dataset().rows["path"][:2]
+    Path("words.csv").write_text(f"image,grade\n{first},f\n{second},pass\n")
+    cli(f"decide words.csv -w {sample_audit.folder} --who Ann --order a,b,c,d,e,f,g,h,i --missing pass")
+    assert said(sample_audit) == [("Ann", 0, "set", "6")]
+
+
+def test_a_file_lifts_no_exclusion_and_says_what_it_replaces_or_repeats(audit):
+    audit.decide([Decision(0, "exclude"), Decision(1, "set", 50)], who="Lead")
+    answers = {f"{row:06}.jpg": 20 + row for row in range(12)}
+    taken = audit.take_back(answers, who="annotator 1")
+    assert (taken.written, taken.excluded, audit.snapshot().rows["action"][0]) == (11, 1, "exclude")
+    assert "replace 1 decision by 'Lead'" in taken.notes[1]
+    assert f"every answer of batch {taken.batches[0]}" in audit.take_back(answers, who="Ann").notes[-1]
+
+
+def test_a_file_taken_again_after_the_label_file_was_corrected_overrules_nothing(toy, audit):
+    audit.take_back({"000001.jpg": 30}, who="Ann")
+    audit.decide(Decision(1, "set", 35), who="Lead")
+    toy.save(audit.clean())
+    assert audit.take_back({"000001.jpg": 30}, who="Ann").written == 0
+
+
+def test_two_spellings_of_an_annotator_are_one_person(audit):
+    table = pd.DataFrame({"image": ["000001.jpg", "000002.jpg"], "age": [3, 4], "rater": ["Ann", "ann "]})
+    taken = audit.take_back(table, who="Ann Lee")
+    assert (taken.written, taken.repeated) == (2, 0)

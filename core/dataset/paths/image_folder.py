@@ -94,7 +94,9 @@ class ImageFolder:
         for depth in range(len(folders), 0, -1):
             if same_tail := self._with_tail(key, depth).get(tuple(folders[-depth:])):
                 whole = loosely or depth == len(folders)
-                found = same_tail if whole else [path for path in same_tail if path.count("/") == depth]
+                found = (
+                    same_tail if whole else self._with_tail(key, depth + 1).get(tuple(folders[-depth:]), [])
+                )
                 break
         else:
             if folders and not loosely:

@@ -2,12 +2,13 @@
 
 import filecmp
 import hashlib
-import os
 import re
 from collections import defaultdict
-from functools import cached_property
+from contextlib import suppress
+from functools import cache, cached_property
 from itertools import takewhile
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,16 +17,28 @@ from core.dataset.dataset import Dataset
 from core.dataset.labels.spelling import fold
 from core.dataset.paths.image_folder import UPLOAD_PREFIX, ImageFolder, as_uploaded
 from core.dataset.paths.locate import tidy_names
-from core.support.arrays import Ints
+from core.support.arrays import Bools, Ints
 
 UNKNOWN, AMBIGUOUS = -1, -2
 ALIAS_COLUMN = "audit_image"
-_ALIAS = re.compile(r"(?<![a-z])oa-[0-9a-f]{16}")
+_ALIAS = re.compile(r"(?<![a-z])oa-([0-9a-f]{16})([0-9a-f]{8})?")
 
 
-def aliases(keys: list[str]) -> list[str]:
-    """Names for images that are sent out, since their own often hold their labels."""
-    return [f"oa-{hashlib.sha256(key.encode()).hexdigest()[:16]}" for key in keys]
+class Found(NamedTuple):
+    """Each name's image, or UNKNOWN or AMBIGUOUS. A match is `doubtful` where only the file's name agrees,
+    and its folders or its bytes don't.
+    """
+
+    images: Ints
+    doubtful: Bools
+
+
+def alias(key: str, file: Path | None) -> str:
+    """A name for an image that is sent out, since its own often holds its label.
+
+    It ends with a digest of the file, because another audit may have another image of the same name.
+    """
+    return f"oa-{_hashed(key)}{_digest(file)[:8]}"
 
 
 def own_names(rows: pd.DataFrame) -> pd.Series:
@@ -44,41 +57,65 @@ class KnownImages:
         which, _ = pd.factorize(paths.mask(paths == "", self._rows["key"]))
         self.of_row = pd.Series(paths.index[np.unique(which, return_index=True)[1]][which], paths.index)
         self._paths = paths[paths != ""].drop_duplicates()
+        # Thousands of images may share a file name, so what is learnt of one name is kept.
+        self._namesakes, self._by_size = cache(self._matches), cache(self._index_by_size)
+        self._by_digest = cache(self._index_by_digest)
 
-    def find(self, written: pd.Series, folder: Path | None) -> Ints:
-        """Each name's image, or UNKNOWN or AMBIGUOUS. `folder` is where relative names may start from."""
+    def find(self, written: pd.Series, folder: Path | None) -> Found:
+        """`folder` is where relative names may start from."""
         which, distinct = pd.factorize(written)
-        names = tidy_names(pd.Series(distinct, dtype="str"))
-        if root := self._dataset.source.images:
-            names = names.str.removeprefix(root.as_posix() + "/")
-        found = self.exactly(names, UNKNOWN)
-        rest = np.flatnonzero((found == UNKNOWN) & (names != ""))
-        for place, name in zip(rest.tolist(), names.iloc[rest].tolist(), strict=True):
-            images = self._candidates(name, folder)
-            found[place] = images[0] if len(images) == 1 else AMBIGUOUS if images else UNKNOWN
-        return found[which]
+        names, root = tidy_names(pd.Series(distinct, dtype="str")), self._dataset.source.images
+        short = names.str.removeprefix(root.as_posix() + "/") if root else names
+        images, doubtful = self.exactly(short, UNKNOWN), np.zeros(len(names), bool)
+        its_own_file = (images >= 0) & ((short != names).to_numpy() | (folder in (None, root)))
+        rest = np.flatnonzero(~its_own_file & (names != ""))
+        for place, name, inside in zip(
+            rest, names.iloc[rest].tolist(), short.iloc[rest].tolist(), strict=True
+        ):
+            meant, doubtful[place] = self._meant(inside, int(images[place]), folder and folder / name)
+            unsettled = UNKNOWN if doubtful[place] or not meant else AMBIGUOUS
+            images[place] = meant[0] if len(meant) == 1 else unsettled
+        return Found(images[which], (doubtful & (images >= 0))[which])
 
     def exactly(self, names: pd.Series, otherwise: int) -> Ints:
         """The images of names that are written just as the data set has them."""
         return names.map(self._exact).fillna(otherwise).to_numpy(dtype=np.intp, copy=True)
 
-    def _candidates(self, name: str, folder: Path | None) -> list[int]:
+    def _meant(self, name: str, exact: int, there: Path | None) -> tuple[list[int], bool]:
+        """The images that a name may mean, and whether that is doubtful."""
         file = name.rpartition("/")[2]
-        if (alias := _ALIAS.search(file)) and alias[0] in self._by_alias:
-            return [self._by_alias[alias[0]]]
-        namesakes = self._listed.matches(file)
-        if not namesakes and UPLOAD_PREFIX.match(file):
-            return self._by_uploaded_name.get(fold(UPLOAD_PREFIX.sub("", file)), [])
+        if (sent := _ALIAS.search(file)) and (image := self._by_alias.get(sent[1])) is not None:
+            digest = _digest(self._dataset.image_file(image))
+            return [image], bool(digest) and not digest.startswith(sent[2] or "")
+        if exact < 0 and UPLOAD_PREFIX.match(file) and not self._namesakes(file):
+            return self._by_uploaded_name.get(fold(UPLOAD_PREFIX.sub("", file)), []), False
+        named = [exact] if exact >= 0 else self._matches(name.lstrip("/"))
         # A file that is at hand speaks for itself: batch2/1.jpg is the audit's 1.jpg only if it is a copy.
-        if folder and os.path.isfile(there := folder / name):  # noqa: PTH113 (a name may be too long)
-            ours = [self._by_listed_name[each] for each in namesakes]
-            files = {
-                image: own for image in ours if (own := self._dataset.image_file(image)) and own.is_file()
-            }
-            if files:
-                same = [image for image, own in files.items() if own.samefile(there)]
-                return same or [image for image, own in files.items() if filecmp.cmp(own, there, False)]
-        return [self._by_listed_name[each] for each in self._listed.matches(name.lstrip("/"))]
+        if there and (size := _size(there)):
+            if len(named) == 1 and (own := self._dataset.image_file(named[0])) and _same_bytes(own, there):
+                return named, False
+            if self._by_size(file):
+                copies = self._by_digest(file, size).get(_digest(there))
+                return (copies, False) if copies else (named or self._namesakes(file), True)
+        return (named, False) if named else (self._namesakes(file), True)
+
+    def _matches(self, name: str) -> list[int]:
+        found = [self._by_listed_name[each] for each in self._listed.matches(name)]
+        return found or (self._by_number.get(name.lstrip("0"), []) if name.isdecimal() else [])
+
+    def _index_by_size(self, file: str) -> dict[int, list[int]]:
+        """The images of this name whose files are at hand."""
+        index = defaultdict(list)
+        for image in self._namesakes(file):
+            if size := _size(self._dataset.image_file(image)):
+                index[size].append(image)
+        return dict(index)
+
+    def _index_by_digest(self, file: str, size: int) -> dict[str, list[int]]:
+        index = defaultdict(list)
+        for image in self._by_size(file).get(size, []):
+            index[_digest(self._dataset.image_file(image))].append(image)
+        return dict(index)
 
     @cached_property
     def _exact(self) -> pd.Series:
@@ -87,7 +124,7 @@ class KnownImages:
 
     @cached_property
     def _by_alias(self) -> dict[str, int]:
-        return dict(zip(aliases(self._rows["key"].tolist()), self.of_row.tolist(), strict=True))
+        return dict(zip(map(_hashed, self._rows["key"].tolist()), self.of_row.tolist(), strict=True))
 
     @cached_property
     def _by_listed_name(self) -> dict[str, int]:
@@ -102,6 +139,15 @@ class KnownImages:
     @cached_property
     def _listed(self) -> ImageFolder:
         return _Listed(list(self._by_listed_name))
+
+    @cached_property
+    def _by_number(self) -> dict[str, list[int]]:
+        """A spreadsheet makes 896 of the name 0896."""
+        index = defaultdict(list)
+        for path, image in self._by_listed_name.items():
+            if (stem := path.rpartition("/")[2].partition(".")[0]).isdecimal():
+                index[stem.lstrip("0")].append(image)
+        return index
 
     @cached_property
     def _by_uploaded_name(self) -> dict[str, list[int]]:
@@ -120,3 +166,28 @@ class _Listed(ImageFolder):
 
     def beside(self, name: str) -> list[str]:
         return []
+
+
+def _hashed(key: str) -> str:
+    return hashlib.sha256(key.encode()).hexdigest()[:16]
+
+
+def _size(file: Path | None) -> int:
+    """0 unless it is a plain file. A name from a table may be too long for the system, or no name at all."""
+    with suppress(OSError, ValueError):
+        return file.stat().st_size if file and file.is_file() else 0
+    return 0
+
+
+def _digest(file: Path | None) -> str:
+    """Empty for a file that can't be read."""
+    if file and _size(file):
+        with suppress(OSError), file.open("rb") as opened:
+            return hashlib.file_digest(opened, "sha256").hexdigest()
+    return ""
+
+
+def _same_bytes(own: Path, other: Path) -> bool:
+    with suppress(OSError):
+        return own.samefile(other) or filecmp.cmp(own, other, shallow=False)
+    return False

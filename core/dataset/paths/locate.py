@@ -97,10 +97,10 @@ def possible_columns(sample: pd.DataFrame, source: Source) -> list[str]:
     ids = [name for name in columns if role_of(name) is Role.ID]
     others = [name for name in columns if role_of(name) in (Role.UNKNOWN, Role.GROUP)]
     varied = [name for name in others if 2 * distinct[name] >= distinct[ids or others].max()]
-    return sorted(ids + varied, key=lambda name: (_is_row_index(name), name in varied, -distinct[name]))
+    return sorted(ids + varied, key=lambda name: (is_row_index(name), name in varied, -distinct[name]))
 
 
-def _is_row_index(name: str) -> bool:
+def is_row_index(name: str) -> bool:
     return name.strip().casefold() in ("", "index", "idx", "row", "unnamed: 0")
 
 
@@ -110,7 +110,7 @@ def _with_best_column(source: Source, found: dict[str, set[str]]) -> Source:
         return source
     most = max(map(len, found.values()))
     rivals = [column for column in found if len(found[column]) >= 0.9 * most]
-    rivals = [column for column in rivals if not _is_row_index(column)] or rivals
+    rivals = [column for column in rivals if not is_row_index(column)] or rivals
     if any(found[column] != found[rivals[0]] for column in rivals):
         message = f"Which column names the images to audit: {listing(rivals)}?"
         raise Question(message, "path_column", rivals)
@@ -156,7 +156,7 @@ def _without_images(cells: pd.DataFrame, columns: list[str], source: Source) -> 
     has_votes = source.votes == "rows" or Role.RATER in map(role_of, cells.columns)
 
     def identifies(name: str) -> bool:
-        is_id = role_of(name) is Role.ID and not _is_row_index(name)
+        is_id = role_of(name) is Role.ID and not is_row_index(name)
         return _holds_file_names(sample_of(cells)[name]) or (is_id and (has_votes or cells[name].is_unique))
 
     if not (source.path_column or source.path_pattern) and (found := list(filter(identifies, columns))):

@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 
 from core.dataset.dataset import Dataset
 from core.dataset.images.decode import ImageProblem, thumbnail
-from core.dataset.paths.known import ALIAS_COLUMN, aliases, own_names
+from core.dataset.paths.known import ALIAS_COLUMN, alias, own_names
 from core.dataset.scale import Scale
 from core.errors import AuditError
 from core.findings.wording import counted
@@ -55,12 +55,14 @@ def _write_folder(dataset: Dataset, audit_ids: Ints, folder: Path, image_url: st
         if dataset.source.labels and (folder / name).resolve() == dataset.source.labels.resolve():
             raise AuditError(f"{folder / name} is your label file. Choose another folder.")
     rows = dataset.rows.iloc[audit_ids]
-    names = aliases(rows["key"].tolist())
     prefix = image_url and (image_url if image_url.endswith(("/", "=")) else f"{image_url}/")
     if (dataset.rows["path"] != "").any():
-        addresses = _copies(dataset, audit_ids, names, folder / IMAGES, prefix)
+        files = dataset.image_files(audit_ids).tolist()
+        names = list(map(alias, rows["key"].tolist(), files))
+        addresses = _copies(files, names, folder / IMAGES, prefix)
         notes = [f"Serve its folder {IMAGES} at {prefix}"] if prefix else []
     else:
+        names = [alias(key, None) for key in rows["key"].tolist()]
         addresses = [_own_address(name, prefix or LOCAL_FILES) for name in own_names(rows).tolist()]
         notes = [
             "This audit has no image files, so each task points to the image's own name, which Label Studio "
@@ -100,12 +102,10 @@ def labelling_config(scale: Scale) -> str:
     return ElementTree.tostring(view, encoding="unicode")
 
 
-def _copies(
-    dataset: Dataset, audit_ids: Ints, names: list[str], folder: Path, prefix: str | None
-) -> list[str]:
+def _copies(files: list[Path], names: list[str], folder: Path, prefix: str | None) -> list[str]:
     """Addresses of JPEG copies, which any browser shows and which have no metadata; empty for none."""
     addresses, size = [], 0
-    for file, name in zip(dataset.image_files(audit_ids), names, strict=True):
+    for file, name in zip(files, names, strict=True):
         try:
             jpeg = thumbnail(file, SERVED_PIXELS if prefix else EMBEDDED_PIXELS)
         except ImageProblem:

@@ -70,19 +70,24 @@ class DecisionLog:
             return Receipt(_revision(connection), batch, len(new), overwritten, len(sent) - len(new))
 
     def append_answers(self, batches: Mapping[Author, Sequence[Entry]], bulk: bool) -> dict[str, Receipt]:
-        """Write a batch for each author, all or none, without what her files have said already."""
+        """Write a batch for each author, all or none, without what her files have said already.
+
+        A file has no way to exclude an image, so its label for one that is excluded is `spared`.
+        """
         receipts = {}
         with self._database.writing() as connection:
-            query = (
-                "SELECT MAX(entry), audit_id, action, label, given FROM batches JOIN log USING (batch) "
-                f"WHERE who = ? AND session = ? AND bulk = ? AND {_in_force(connection)} GROUP BY audit_id"
-            )
+            taken, standing = _last_from_files(connection, bulk), _standing_decisions(connection)
             for author, entries in batches.items():
                 who = _as_first_spelt(connection, author.who)
-                taken = {line[1:] for line in connection.execute(query, (who, FROM_A_FILE, bulk))}
-                new = [entry for entry in entries if entry[:4] not in taken]
+                fresh = [e for e in entries if taken.get((who, e.audit_id)) != (e.action, e.label)]
+                met = [(e, standing.get(e.audit_id) if e.action == "set" else None) for e in fresh]
+                new = [e for e, old in met if not old or old.action != "exclude"]
+                overwritten = tuple(
+                    old for e, old in met if old and old.who != who and old.label not in ("", e.label)
+                )
                 batch = _write_batch(connection, new, author, bulk)
-                receipts[who] = Receipt(_revision(connection), batch, len(new))
+                spared = len(fresh) - len(new)
+                receipts[who] = Receipt(_revision(connection), batch, len(new), overwritten, spared)
         return receipts
 
     def undo_entries(self, entries: Iterable[int], author: Author) -> list[int]:
@@ -244,6 +249,26 @@ def _settled_by_looking(connection: sqlite3.Connection) -> set[tuple[int, str]]:
         )
     """
     return set(connection.execute(query))
+
+
+def _last_from_files(connection: sqlite3.Connection, bulk: bool) -> dict[tuple[str, int], tuple[str, str]]:
+    """By person and image, the action and the label that a file last gave."""
+    query = (
+        "SELECT who, audit_id, action, label FROM batches JOIN log USING (batch) "
+        f"WHERE session = ? AND bulk = ? AND {_in_force(connection)} ORDER BY entry"
+    )
+    return {line[:2]: line[2:] for line in connection.execute(query, (FROM_A_FILE, bulk))}
+
+
+def _standing_decisions(connection: sqlite3.Connection) -> dict[int, Overwritten]:
+    """By image: the exclusions, and what people decided by looking, where nothing has replaced it."""
+    query = f"""
+        SELECT audit_id, who, action, label FROM log JOIN batches USING (batch)
+        WHERE (NOT bulk OR action = 'exclude') AND entry IN (
+            SELECT MAX(entry) FROM log WHERE {_in_force(connection)} AND action != 'rate' GROUP BY audit_id
+        )
+    """
+    return {line[0]: Overwritten(*line) for line in connection.execute(query)}
 
 
 def _unseen_decisions(

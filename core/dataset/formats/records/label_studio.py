@@ -19,6 +19,10 @@ def is_task(record: Any) -> bool:
     return isinstance(record, dict) and isinstance(record.get("data"), dict) and "annotations" in record
 
 
+def is_export(table: Table) -> bool:
+    return table.of_tasks or ANNOTATION_ID in table.cells
+
+
 def with_plain_answers(table: Table) -> Table:
     """Its CSV export writes a number or a rating as `[{"number": 34}]`."""
     if ANNOTATION_ID not in table.cells:
