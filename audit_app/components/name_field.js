@@ -12,7 +12,7 @@ function field(usual, onGiven) {
     spellcheck: "false",
     title: `Your decisions are saved under this name. Without one, they are ${usual}'s.`,
     onchange() {
-      giveName((input.value = input.value.trim()));
+      giveName((input.value = input.value.trim().replace(/\s+/g, " ")));
       onGiven();
     },
     onkeydown(event) {
@@ -37,5 +37,11 @@ export default function ({ parentElement, data, setStateValue }) {
     const idle = document.querySelector("[data-test-script-state=notRunning]");
     if (idle && ownName() !== data.name) tell();
   }, SYNC_MILLISECONDS);
-  return () => clearInterval(parentElement.timer);
+  // The cards' buttons take no focus, so a name typed without Enter would not count and would swallow the next keys.
+  parentElement.leave ??= (event) => event.composedPath().includes(node) || input.blur();
+  document.addEventListener("pointerdown", parentElement.leave, true);
+  return () => {
+    clearInterval(parentElement.timer);
+    document.removeEventListener("pointerdown", parentElement.leave, true);
+  };
 }

@@ -28,6 +28,9 @@ def history_line(audit: Audit, line: dict[Any, Any]) -> Line:
         Action("Undo", this, "Take back only this"),
         Action("Undo from here", {"back_to": line["entry"] - 1}, "Take back this and everything after it"),
     ]
+    if line["with_others"]:
+        hint = "Take back all that was saved with this, such as a file of answers"
+        actions.insert(0, Action("Undo the batch", {"whole_batch": line["batch"]}, hint))
     return Line(
         title=f"{counted(line['count'], 'image')} decided at once"
         if many
@@ -41,9 +44,9 @@ def history_line(audit: Audit, line: dict[Any, Any]) -> Line:
     )
 
 
-@st.dialog("Undo from here?")
-def confirm_going_back(audit: Audit, revision: int) -> None:
-    later = audit.history(limit=None).query("entry > @revision and not undone")
+def confirm_undo(audit: Audit, batch: int | None = None, back_to: int | None = None) -> None:
+    which = "entry > @back_to" if batch is None else "batch == @batch"
+    later = audit.history(limit=None).query(f"{which} and not undone")
     people = ", ".join(map(ui.plain, later["who"].unique()))
     st.markdown(
         f"This takes back **{counted(later['count'].sum(), 'decision')}** by {people}. Each image returns to "
@@ -54,7 +57,7 @@ def confirm_going_back(audit: Audit, revision: int) -> None:
             st.rerun()
         if st.button("Undo them", type="primary"):
             try:
-                audit.undo(back_to=revision, who=reviewer.name())
+                audit.undo(batch=batch, back_to=back_to, who=reviewer.name())
                 st.rerun()
             except AuditError as error:  # The shell's own handler does not reach into a dialog.
                 ui.show_error(error)
@@ -68,6 +71,7 @@ if history.empty:
     hint = "Each decision is saved at once and listed here, with who made it."
     ui.empty_state("No decisions yet", hint, "history", "review", "Start reviewing")
 
+history = history.assign(with_others=history["batch"].duplicated(keep=False))
 on_page = history.iloc[page_of(len(history), LINES_A_PAGE, "history_page")]
 match listing([history_line(audit, line) for line in on_page.to_dict("records")], "history"):
     case {"entry": entry}:
@@ -76,6 +80,8 @@ match listing([history_line(audit, line) for line in on_page.to_dict("records")]
     case {"batch": batch}:
         audit.undo(batch=batch, who=reviewer.name())
         st.rerun()
+    case {"whole_batch": batch}:
+        st.dialog("Undo the batch?")(confirm_undo)(audit, batch=batch)
     case {"back_to": revision}:
-        confirm_going_back(audit, revision)
+        st.dialog("Undo from here?")(confirm_undo)(audit, back_to=revision)
 pager(len(history), LINES_A_PAGE, "history_page")

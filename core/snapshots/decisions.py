@@ -103,7 +103,8 @@ def _checked(decisions: Sequence[Decision], dataset: Dataset, offered: Mapping[i
             )
     rows = dataset.rows[["given", "value"]].iloc[[decision.audit_id for decision in decisions]]
     as_text = cache(lambda label: _as_text(label, dataset.scale))
-    is_stray = cache(lambda label: dataset.scale.is_stray(dataset.scale.parse(label)))
+    value_of = cache(dataset.scale.parse)
+    is_stray = cache(lambda label: dataset.scale.is_stray(value_of(label)))
     entries = []
     for decision, given, value in zip(decisions, rows["given"].tolist(), rows["value"].tolist(), strict=True):
         try:
@@ -111,7 +112,11 @@ def _checked(decisions: Sequence[Decision], dataset: Dataset, offered: Mapping[i
         except AuditError as error:
             raise AuditError(f"audit_id {decision.audit_id}: {error} {NOTHING_SAVED}") from None
         label = entries[-1].label
-        if label not in ("", given, decision.given) and not decision.confirmed and is_stray(label):
+        if label in ("", given, decision.given):
+            continue
+        if value_of(label) == value:  # She typed 54 where her file says 54.00.
+            entries[-1] = entries[-1]._replace(label=given)
+        elif not decision.confirmed and is_stray(label):
             raise Question(
                 f"audit_id {decision.audit_id}: {label} is far outside the scale, which runs "
                 f"{dataset.scale.describe()}. {NOTHING_SAVED} Correct it, or confirm that you mean it.",

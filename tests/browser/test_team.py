@@ -22,8 +22,9 @@ def test_two_people_review_under_their_own_names(page, context, visit, audit):
     ben = Reviewer(context.new_page())
     ben.page.goto(page.url)
     expect(ben.page.get_by_label("Your name")).to_have_value(MARKUP)
-    give_name(ben.page, "Ben")
     assert zoe.current != ben.current
+    settled(ben.page.get_by_label("Your name")).fill("Ben")  # With no Enter: a click must do as well.
+    ben.page.get_by_role("button", name="Blind").click()
 
     page.route("**/save", lambda route: route.abort())
     kept, undone = zoe.decide("x"), zoe.decide("x")
@@ -55,5 +56,12 @@ def test_work_goes_out_and_comes_back(page, visit, audit, tmp_path):
     pick(page, "Annotator", "1")
     press(page, "Take it back")
     expect(page.get_by_text("Saved 1 decision by Ann")).to_be_visible()
+    expect(page.get_by_role("button", name="Take it back")).to_be_disabled()
     open_page(page, "Raters")
     expect(page.get_by_text("they agree on 1 (100%)")).to_be_visible()
+    audit.take_back({"000002.jpg": 30, "000003.jpg": 31}, who="Ben")
+    open_page(page, "History")
+    settled(page.get_by_role("button", name="Undo the batch")).last.click()
+    press(page, "Undo them")
+    expect(page.get_by_text("Undone by")).to_have_count(2)
+    assert audit.history().query("not undone")["who"].tolist() == ["Ann", "Cy"]

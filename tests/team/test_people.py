@@ -117,3 +117,12 @@ def test_agreement_is_measured_on_the_images_that_both_judged(audit):
     ann = audit.snapshot().agreement.set_index("reviewer").loc["Ann"]
     assert (ann["opinions"], ann["shared"], ann["within"]) == (7, 6, pytest.approx(5 / 6))
     assert ann["agreement"] == pytest.approx(np.corrcoef(anns[:6], bens)[0, 1])
+
+
+def test_the_given_label_typed_in_another_way_is_recorded_as_given(audit):
+    given = audit.dataset().rows["given"][1]
+    padded = audit.dataset().table.assign(age=lambda table: table["age"] + ".00")
+    padded.to_csv(audit.source.labels, index=False)
+    audit.snapshot()
+    audit.decide(Decision(1, "set", given))
+    assert audit.history()[["given", "label"]].to_numpy().tolist() == [[f"{given}.00"] * 2]

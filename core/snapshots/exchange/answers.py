@@ -116,7 +116,7 @@ def _notes(
     if replaced := {each.audit_id: each.who for receipt in receipts.values() for each in receipt.overwritten}:
         others = listing(list(dict.fromkeys(replaced.values())))
         yield f"They replace {counted(len(replaced), 'decision')} by {others}, whose opinions still count."
-    if len(receipts) == 1 and (twin := _twin(lines, next(iter(receipts)), log)):
+    if len(receipts) == 1 and len(lines) >= TOO_ALIKE and (twin := _twin(lines, next(iter(receipts)), log)):
         yield (
             f"They repeat every answer of batch {twin[0]}, by {twin[1]}. If that is the same person, "
             "undo one of the two, or she will count twice."

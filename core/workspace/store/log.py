@@ -76,7 +76,10 @@ class DecisionLog:
         """
         receipts = {}
         with self._database.writing() as connection:
-            taken, standing = _last_from_files(connection, bulk), _standing_decisions(connection)
+            taken = _last_from_files(connection, bulk)
+            standing = _standing_decisions(
+                connection, (e.audit_id for each in batches.values() for e in each)
+            )
             for author, entries in batches.items():
                 who = _as_first_spelt(connection, author.who)
                 fresh = [e for e in entries if taken.get((who, e.audit_id)) != (e.action, e.label)]
@@ -260,15 +263,16 @@ def _last_from_files(connection: sqlite3.Connection, bulk: bool) -> dict[tuple[s
     return {line[:2]: line[2:] for line in connection.execute(query, (FROM_A_FILE, bulk))}
 
 
-def _standing_decisions(connection: sqlite3.Connection) -> dict[int, Overwritten]:
+def _standing_decisions(connection: sqlite3.Connection, audit_ids: Iterable[int]) -> dict[int, Overwritten]:
     """By image: the exclusions, and what people decided by looking, where nothing has replaced it."""
     query = f"""
         SELECT audit_id, who, action, label FROM log JOIN batches USING (batch)
         WHERE (NOT bulk OR action = 'exclude') AND entry IN (
-            SELECT MAX(entry) FROM log WHERE {_in_force(connection)} AND action != 'rate' GROUP BY audit_id
+            SELECT MAX(entry) FROM log WHERE audit_id IN (SELECT value FROM json_each(?))
+            AND {_in_force(connection)} AND action != 'rate' GROUP BY audit_id
         )
     """
-    return {line[0]: Overwritten(*line) for line in connection.execute(query)}
+    return {line[0]: Overwritten(*line) for line in connection.execute(query, (_json(audit_ids),))}
 
 
 def _unseen_decisions(
