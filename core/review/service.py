@@ -130,6 +130,8 @@ class ReviewService:
         }
         tab, count = _tab(snapshot, message, "only" not in message), min(message["count"], MOST_AT_ONCE)
         with self._dealer.lock:
+            if left := message.get("left"):  # The same tab before a reload.
+                self._dealer.leave(left)
             others = self._dealer.seat(tab)
             reply |= _company(tab, others)
             if message.get("version") == (version := _version(snapshot, tab, others)):

@@ -6,6 +6,10 @@ _SETTLED = """() => document.querySelector("[data-testid=stApp]")?.dataset.testS
   && !document.querySelector("[data-stale=true], [data-testid=stSkeleton], .plot:not([data-drawn])")
   && [...document.querySelectorAll("[data-testid^=stBidiComponent]")].every(
     (host) => (host.shadowRoot ?? host).querySelector(".panel, .plot"))"""
+_SCROLLED_TO = """async (node) => {
+  node.scrollIntoView({ block: "center", behavior: "instant" });
+  for (let frame = 0; frame < 3; frame++) await new Promise(requestAnimationFrame);
+}"""
 
 
 def settle(page: Page) -> None:
@@ -39,7 +43,9 @@ def enter(page: Page, field: str, text: object) -> None:
 
 
 def pick(page: Page, field: str, option: str) -> None:
-    settled(page.get_by_role("combobox", name=field)).click()
+    box = settled(page.get_by_role("combobox", name=field))
+    box.evaluate(_SCROLLED_TO)  # Any scrolling closes the list, even the last of that which led to it.
+    box.click()
     page.get_by_role("option", name=option, exact=True).click()
 
 

@@ -132,6 +132,11 @@ def test_undo_walks_back_even_after_a_reload(page, visit, sample_audit):
     visit(sample_audit, "review")
     first, second, third = (reviewer.decide(key) for key in "kxu")
     fourth = reviewer.current
+    # The old page's farewell may come late or never, and must not keep the card from the new page.
+    page.evaluate("""() => {
+      const send = fetch;
+      fetch = (url, options) => (url.endsWith("/hold") ? Promise.reject() : send(url, options));
+    }""")
     page.reload()
     assert reviewer.current == fourth
     page.keyboard.press("z")

@@ -17,6 +17,7 @@ export function freshBrowser(test) {
       delete this[key];
     },
   });
+  globalThis.sessionStorage = Object.create(Object.getPrototypeOf(localStorage));
   reloadPage();
   // Node 18, which Debian 12 has, lacks these two globals.
   globalThis.crypto ??= webcrypto;

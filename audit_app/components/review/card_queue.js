@@ -10,6 +10,7 @@ const PARALLEL_LOADS = 3; // Browsers allow six connections; saving must never q
 const DECISIONS_WATCHED = 30;
 const REFRESH_MILLISECONDS = 2500;
 const PAUSE_MILLISECONDS = 250;
+const LEFT = "ordinal-audit:left";
 
 /** Events: "card" when the current card changes, "status" after each word from the server. */
 export class CardQueue extends EventTarget {
@@ -56,8 +57,10 @@ export class CardQueue extends EventTarget {
     this.transport.call("hold", message).catch(() => {}); // Unheard, a tab loses its cards in time.
   }
 
+  /** The farewell may come late or never, so whatever this tab shows next repeats it. */
   #leave() {
     this.#hold({ leaving: true });
+    sessionStorage.setItem(LEFT, this.#tab);
     this.#tab = uniqueId(); // Back may bring the page to life again.
   }
 
@@ -138,6 +141,7 @@ export class CardQueue extends EventTarget {
     const enough = this.exhausted || this.#ahead.length > CARDS_HELD * 0.75;
     return this.transport.call("cards", {
       tab: this.#tab,
+      left: sessionStorage.getItem(LEFT),
       ...this.transport.person(),
       count,
       skip,
