@@ -27,6 +27,7 @@ from core.dataset.paths.locate import locate_images
 from core.dataset.paths.matching import Matched
 from core.dataset.source import PATH_OPTIONS, Source
 from core.dataset.votes.columns import columns_of_run, holds_lists
+from core.dataset.votes.means import look_like_means
 from core.dataset.votes.tally import (
     Tally,
     rows_are_votes,
@@ -95,6 +96,13 @@ def read_open_table(table: Table, source: Source, known: KnownLabels | None = No
         notes.append(
             f"Labels far outside the scale, such as {strays.iloc[0]}, come first in review "
             f"({len(strays):,} in all)."
+        )
+    if not (known or source.labelled_by or tally.votes) and look_like_means(
+        rows["value"].dropna().to_numpy()
+    ):
+        notes.append(
+            "The labels look like means of a few votes. If they are, say that they were labelled by eye, "
+            "and suggestions come sooner."
         )
     return _with_levels(
         Dataset(cells, rows, scale, source, tally.votes, tuple(notes), (), stored, table.frame)

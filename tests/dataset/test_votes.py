@@ -174,3 +174,21 @@ def test_one_column_per_rater(abc):
     assert dataset.votes.raters["rater"].tolist() == ["reader_a", "reader_b"]
     assert dataset.rows["value"].to_numpy() == pytest.approx([0.5, 2.5, 3], abs=0.45)
     assert dataset.votes.images["votes"].tolist() == [2, 2, 1]
+
+
+@pytest.mark.parametrize(
+    ("parts", "labelled_by", "prompts"),
+    [
+        (3, None, True),
+        (7, None, True),
+        (3, "records", False),
+        *((parts, None, False) for parts in (1, 4, 12, 100)),
+    ],
+)
+def test_means_of_a_few_votes_prompt_the_question_but_steps_of_a_scale_do_not(
+    folder, parts, labelled_by, prompts
+):
+    labels = np.random.default_rng(0).integers(parts, 9 * parts, 100) / parts
+    dataset = folder.labelled(labels.round(2), labelled_by=labelled_by)
+    assert ("means of a few votes" in " ".join(dataset.notes)) == prompts
+    assert dataset.source.labelled_by == labelled_by
