@@ -35,7 +35,8 @@ def reviewers(snapshot: Snapshot) -> None:
     }
     if snapshot.votes is not None:
         columns["with_voters"] = number("With the voters", format="%.2f", help="The correlation with them")
-    table = view.table[list(columns)].round({"within": 2})
+    table = view.table[list(columns)].round({"within": 2, "bias": 2})
+    table["bias"] += 0.0  # Or a tiny one would show as -0.00.
     st.dataframe(table, column_config=columns, hide_index=True, placeholder="–")
     st.caption(
         "Reviewers see mostly doubtful images, so they may agree less than they would on all. "

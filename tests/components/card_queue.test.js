@@ -94,3 +94,20 @@ test("a decision that was undone elsewhere leaves the history, and an unsaved on
     [0, 2],
   );
 });
+
+test("a tab that is closing does not take its card again as a hidden one", async (t) => {
+  const server = new FakeServer(range(10));
+  await start(t, server);
+  const { document } = globalThis;
+  const holds = [];
+  server.call = async (_, { tab }) => holds.push(tab);
+  document.defaultView.dispatchEvent(new Event("pagehide"));
+  document.hidden = true;
+  document.dispatchEvent(new Event("visibilitychange"));
+  document.defaultView.dispatchEvent(Object.assign(new Event("pageshow"), { persisted: true }));
+  document.dispatchEvent(new Event("visibilitychange"));
+  assert.deepEqual(
+    holds.map((tab) => tab === holds[0]),
+    [true, true, false],
+  );
+});

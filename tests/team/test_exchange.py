@@ -297,3 +297,11 @@ def test_two_spellings_of_an_annotator_are_one_person(audit):
     table = pd.DataFrame({"image": ["000001.jpg", "000002.jpg"], "age": [3, 4], "rater": ["Ann", "ann "]})
     taken = audit.take_back(table, who="Ann Lee")
     assert (taken.written, taken.repeated) == (2, 0)
+
+
+def test_nameless_votes_in_rows_are_one_answer_once_she_says_so(audit, tmp_path):
+    (file := tmp_path / "votes.csv").write_text("path,vote\n000001.jpg,30\n000001.jpg,35\n")
+    with pytest.raises(Question, match="Is each row a vote"):
+        audit.take_back(file)
+    audit.take_back(Source(file, votes="rows"), who="crowd", rate=True)
+    assert said(audit) == [("crowd", 1, "rate", "32.5")]

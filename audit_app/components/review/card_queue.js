@@ -48,6 +48,9 @@ export class CardQueue extends EventTarget {
     const timer = setInterval(keepUp, REFRESH_MILLISECONDS);
     document.addEventListener("visibilitychange", keepUp, { signal });
     document.defaultView.addEventListener("pagehide", () => this.#leave(), { signal });
+    // Back may bring the page to life again. Not sooner: a page that is closing still says that it is hidden.
+    const revive = ({ persisted }) => persisted && (this.#tab = uniqueId());
+    document.defaultView.addEventListener("pageshow", revive, { signal });
     signal.addEventListener("abort", () => (clearInterval(timer), this.#leave()));
   }
 
@@ -61,7 +64,6 @@ export class CardQueue extends EventTarget {
   #leave() {
     this.#hold({ leaving: true });
     sessionStorage.setItem(LEFT, this.#tab);
-    this.#tab = uniqueId(); // Back may bring the page to life again.
   }
 
   /** A colleague who takes over the tab can't undo what was decided under another name. */

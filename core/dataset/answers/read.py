@@ -55,6 +55,9 @@ def read_answers(table: Table, source: Source, audited: Dataset, annotator: str 
         lines = lines.iloc[np.argsort(made[lines["row"]], kind="stable")]
     if is_export(table):  # Someone who annotated a task again has changed her mind.
         lines = lines[~lines.duplicated(["image", "annotator"], keep="last") | (lines["image"] < 0)]
+    if source.votes == "rows":
+        means = lines.groupby(["image", "annotator"])["value"].transform("mean").where(lines["value"].notna())
+        lines = lines.assign(value=audited.scale.snap(means) if audited.scale.words else means.round(4))
     _require_sound(lines, table, audited)
     rows = known.of_row.rename("image").reset_index().set_axis(["audit_id", "image"], axis=1)
     given = lines.drop_duplicates(["image", "annotator"]).merge(rows, on="image")
@@ -100,9 +103,11 @@ def _require_sound(lines: pd.DataFrame, table: Table, audited: Dataset) -> None:
     ]
     if scale.codes and len(said) == 1 and len(unread) == len(lines) > 0:
         raise Question(
-            f"None of the labels is {wanted}: {listing(unread['text'].unique().tolist(), MOST_NAMED)}. "
+            f"No answer is {wanted}: {listing(unread['text'].unique().tolist(), MOST_NAMED)}. "
             f"{NOTHING_SAVED} If they are words for its {len(scale.codes)} grades, list those, lowest first.",
             "order",
         )
+    if len(said) == 1 and 2 * twice["image"].nunique() > lines["image"].nunique():
+        raise Question(f"{said[0]} {NOTHING_SAVED} Is each row a vote, to be averaged?", "votes", ["rows"])
     if said:
         raise AuditError(" ".join([*said, NOTHING_SAVED]))
