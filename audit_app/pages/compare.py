@@ -31,7 +31,9 @@ with st.expander("The numbers"):
         "shift": number("Shift", format="%+.2f"),
         "shift_low": number("From", format="%+.2f"),
         "shift_high": number("To", format="%+.2f"),
-        "flag_rate": number("Flagged", format="percent", help="Corrected labels count as flagged"),
+        "flag_rate": number(
+            "Flagged", format="percent", help="Labels corrected by the tolerance or more count too"
+        ),
         "expected_rate": number("Others at similar labels", format="percent"),
         "rate_p": number("p, rate", format="%.3f"),
         "raised": number("Moved up"),

@@ -1,5 +1,7 @@
 """Suggestions: the last step before Export, which moves every label that the findings can improve."""
 
+from typing import Literal
+
 import streamlit as st
 
 from audit_app import navigation, reviewer, ui
@@ -44,7 +46,8 @@ def offer_to_take(audit: Audit, view: SuggestionView) -> None:
         except AuditError as error:
             ui.show_error(error)
 
-    st.button(f"Take {counted(len(view.plan), 'suggestion')}", type="primary", on_click=take)
+    kind: Literal["primary", "secondary"] = "primary" if view.plan.worth_taking else "secondary"
+    st.button(f"Take {counted(len(view.plan), 'suggestion')}", type=kind, on_click=take)
     if st.button("See them all", icon=":material/grid_view:"):
         ui.open_gallery(view.plan.audit_ids, "Labels that would move")
 
@@ -77,13 +80,15 @@ if held_back := view.plan.held_back:
         view = SuggestionView(snapshot, include_test=True)
 if not len(view.plan):
     hint = "A change is suggested only where it clearly helps. More reviews may bring some."
-    ui.empty_state("No suggestion is waiting", hint, "task_alt", "export", "Go to Export")
+    ui.empty_state("No suggestion is waiting", hint, "task_alt", "overview", "See the outcome")
 
 caveats(snapshot)
 if snapshot.advice.step not in ("suggest", "stop") and not snapshot.scores.left.outranked:
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         st.info(f"These can still improve. {ui.plain(snapshot.advice.text)}")
         navigation.link("overview")
+elif not view.plan.worth_taking:
+    st.info("These would hardly lower the error, so you can leave them.")
 figures(view, snapshot)
 with st.container(gap="xxsmall"):
     st.caption("Examples, from the furthest move to the shortest")

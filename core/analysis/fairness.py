@@ -65,11 +65,13 @@ def compare_groups(rows: pd.DataFrame, looks: Floats, scale: Scale, column: pd.S
 
     `rows` is a snapshot's: `value`, `label`, `changed`, `suggested`, `flagged`, `p_wrong` and `group`.
     `looks` is its round's evidence, or NaN throughout if that hardly predicts the labels.
-    A label that a person has corrected still counts as flagged, so that reviewing hides no difference.
+    A label that was corrected by the tolerance or more still counts as flagged, so that reviewing hides no
+    difference. Smaller moves don't: the suggestions make many, and spare the test split.
     """
     audited = (rows["p_wrong"].notna() & rows["value"].notna()).to_numpy() & ~scale.is_stray(rows["value"])
     given = rows["value"].to_numpy()[audited]
-    all_flagged = (rows["flagged"] | rows["changed"]).to_numpy()
+    corrected = rows["changed"] & scale.differs(rows["label"].to_numpy(), rows["value"].to_numpy())
+    all_flagged = (rows["flagged"] | corrected).to_numpy()
     all_moves = best_label(rows) - rows["value"].to_numpy()
     flagged, move = all_flagged[audited], all_moves[audited]
     moved, raised = np.abs(move) > 0, move > 0

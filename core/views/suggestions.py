@@ -16,6 +16,7 @@ FEWEST_EXPECTED_MOVES = 5
 class SuggestionView:
     def __init__(self, snapshot: Snapshot, include_test: bool = False) -> None:
         self._snapshot, self.plan = snapshot, Suggestions.of(snapshot, include_test)
+        self._spared = snapshot.splits.is_test & (not include_test)
 
     def examples(self) -> Pictures:
         """Evenly spread from the furthest move to the shortest."""
@@ -29,12 +30,13 @@ class SuggestionView:
 
     def by_group(self, column: str) -> tuple[Outcome, pd.DataFrame]:
         """Whether a group would be moved more than the others, and each group's `images`, `share_moved`, and
-        the `mean_distance` and the signed `mean_move` over all its labels."""
+        the `mean_distance` and the signed `mean_move` over all its labels. Spared test labels don't count."""
         from core.analysis.fairness import compare_groups  # SciPy's statistics take a second to load.
 
         snapshot, plan, rows = self._snapshot, self.plan, self._snapshot.rows
         suggested = np.where(plan.moving, snapshot.scores.suggested, rows["label"])
         as_planned = rows.assign(value=rows["label"], suggested=suggested, flagged=plan.moving, changed=False)
+        as_planned["p_wrong"] = rows["p_wrong"].mask(self._spared)
         no_looks = np.full(len(rows), np.nan)
         compared = compare_groups(as_planned, no_looks, snapshot.scale, column_of(snapshot, column))
         groups, member = compared.table, compared.membership
@@ -60,6 +62,10 @@ def _outcome(groups: pd.DataFrame) -> Outcome:
         return Outcome(
             "differ", [*sentences, "Its labels may be worse, or the model biased: look before you take them."]
         )
-    if len(groups) < 2 or (groups["images"] * groups["expected_rate"]).min() < FEWEST_EXPECTED_MOVES:
+    if len(groups) < 2:
+        return Outcome(
+            "unknown", ["All labels that may move are in one group, so there is nothing to compare."]
+        )
+    if (groups["images"] * groups["expected_rate"]).min() < FEWEST_EXPECTED_MOVES:
         return Outcome("unknown", ["Too few labels would move in some group to tell whether all fare alike."])
     return Outcome("alike", ["No group would clearly be moved more than others with similar labels."])

@@ -125,7 +125,7 @@ def test_images_of_one_subject_count_as_less_evidence():
 
 def test_correcting_the_flagged_labels_hides_nothing():
     rng, given, column = draw(2)
-    before = audited(given, rng.random(len(given)) < np.where(column == "a", 0.2, 0.05), 1)
+    before = audited(given, rng.random(len(given)) < np.where(column == "a", 0.2, 0.05), 10)
     after = before.assign(label=before["suggested"], changed=before["flagged"], flagged=False)
     assert compare_groups(after, column).notes == compare_groups(before, column).notes != ()
 

@@ -7,6 +7,7 @@ import pytest
 from core import AuditError, Decision
 from core.dataset.splits import Splits
 from core.review.bulk import plan_bulk
+from core.views import GroupView, SuggestionView
 
 
 @pytest.mark.parametrize(
@@ -83,3 +84,13 @@ def test_keeping_whatever_is_shown_signs_nothing_off(split_audit):
     assert split_audit.outcome().splits["Test"].trust == "unchecked"
     with pytest.raises(AuditError, match="no split 'val'"):
         split_audit.queue(5, "val")
+
+
+def test_sparing_the_test_split_is_not_taken_for_bias(toy, split_audit):
+    outcome, table = SuggestionView(split_audit.snapshot()).by_group("split")
+    assert (outcome.kind, table["group"].tolist()) == ("unknown", ["train"])
+    given = toy.table()["age"].astype(int)
+    split_audit.decide(
+        [Decision(row, "set", float(given[row] + 1)) for row in range(100) if given[row] < 60], bulk=True
+    )
+    assert not GroupView(split_audit.snapshot(), "split").table["rate_differs"].any()
