@@ -111,7 +111,10 @@ class Snapshot:
         verdict, table = self._decided.reviews.verdict, self._decided.table
         present = self.dataset.rows["position"].to_numpy() >= 0
         counts = np.bincount(verdict[present], minlength=len(Verdict)).tolist()
-        recent = table.index[self._decided.reviews.verified[table.index]][-RECENT_REVIEWS:]
+        # Her own answers, which a suggestion that was taken since may have replaced in the table.
+        answers = self.looks[self.looks["action"] != "rate"].drop_duplicates("audit_id", keep="last")
+        recent = answers[answers["action"] != "unsure"].dropna(subset="value").tail(RECENT_REVIEWS)
+        hits = self.scale.differs(recent["value"].to_numpy(), self._decided.original[recent["audit_id"]])
         problems = self._problems[present]
         return Overview(
             images=int(present.sum()),
@@ -127,7 +130,7 @@ class Snapshot:
             unsure=counts[Verdict.UNSURE],
             conflicts=int(table["conflict"].sum()),
             recent_reviews=len(recent),
-            recent_hits=int(self.scale.differs(self._labels[recent], self._decided.original[recent]).sum()),
+            recent_hits=int(hits.sum()),
             decisions_since_round=int(((table["entry"] > self.round.revision) & ~table["bulk"]).sum()),
         )
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from core import Decision
 from core.findings.advice import suggested_moves
 from core.findings.inputs import Given, Verdict
 from core.findings.scores import Learned, score
@@ -71,3 +72,11 @@ def test_moving_right_labels_shows_as_harm():
     found = totals_of(each, reviews).of_all()
     assert covers(found.error_before, 0) and covers(found.error_now, np.abs(labels - each.truth).mean())
     assert found.error_now.low > found.error_before.high
+
+
+def test_taking_the_suggestions_leaves_the_hit_rate_as_it_was(toy, audit):
+    audit.decide([Decision(0, "set", float(toy.truth[0])), Decision(1, "reject"), Decision(2, "reject")])
+    audit.decide([Decision(3, "unsure"), Decision(4, "exclude"), Decision(10, "rate", float(toy.truth[10]))])
+    audit.decide([Decision(row, "set", float(toy.truth[row] + 1)) for row in (1, 20)], bulk=True)
+    overview = audit.snapshot().overview
+    assert (overview.recent_hits, overview.recent_reviews) == (1, 3)
