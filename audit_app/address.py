@@ -52,6 +52,9 @@ def keep_choice(key: str, choices: Collection[str], default: str | None) -> None
     """Keep a widget's choice in the address, as the page's state. Call before the widget is drawn."""
     chosen = st.query_params.get(key) if arrived() else st.session_state.get(key)
     chosen = chosen if chosen in choices else default
-    if key not in st.session_state or st.session_state[key] != chosen:
+    setting = key not in st.session_state or st.session_state[key] != chosen
+    # A value that the last run set may reach the browser after a click, and would hide that click.
+    if st.session_state.pop(f"just_set/{key}", False) or setting:
         st.session_state[key] = chosen
+    st.session_state[f"just_set/{key}"] = setting
     show({} if chosen is None or chosen == default else {key: chosen})

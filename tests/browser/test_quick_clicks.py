@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 from playwright.sync_api import Page, expect
 
 from tests.browser.forms import choose, press, settled
@@ -92,3 +93,24 @@ def test_apply_works_the_moment_that_it_appears(toy, audit, visit, page):
     lag.release()
     page.wait_for_url("**/overview?*")
     assert audit.source.label_column == "years"
+
+
+def test_a_click_straight_after_back_stands(toy, visit, page):
+    vectors = np.load(toy.embeddings)
+    vectors[150] = vectors[0]
+    np.save(toy.embeddings, vectors)
+    toy.save(toy.table().assign(split=np.where(np.arange(200) < 150, "train", "test")))
+    lag, audit = Lag(page), toy.create()
+    audit.run()
+    visit(audit, "duplicates")
+    choose(page, "All copies")
+    page.wait_for_url("**view=all")
+    across = settled(page.get_by_role("radio", name="Across the split"))
+    lag.hold()
+    page.go_back()
+    lag.wait_for("to settle")
+    across.click()
+    lag.wait_for("view=crosses")
+    lag.release()
+    page.wait_for_url("**view=crosses")
+    expect(settled(across)).to_be_checked()
