@@ -19,6 +19,7 @@ from plotly.offline import get_plotlyjs
 
 FIGURE = "application/vnd.plotly.v1+json"
 WIDGET = "application/vnd.jupyter.widget-view+json"
+BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 
 
 def executed(path: Path) -> nbformat.NotebookNode:
@@ -45,7 +46,8 @@ def picture(page: Page, figure: dict) -> str:
 if __name__ == "__main__":
     notebooks = {path: executed(path) for path in map(Path, sys.argv[1:])}
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        browser = next(filter(None, map(shutil.which, BROWSERS)), None)  # Or else Playwright's own.
+        page = playwright.chromium.launch(executable_path=browser).new_page()
         page.set_content('<div id="figure" style="width: 820px"></div>')
         page.add_script_tag(content=get_plotlyjs())
         for path, notebook in notebooks.items():
