@@ -5,45 +5,24 @@ import streamlit as st
 from audit_app import navigation, ui
 from audit_app.parts.charts import chart
 from audit_app.parts.files_changed import conflicts, file_problems
+from audit_app.parts.next_step import next_step
 from audit_app.parts.notices import new_rows, round_notes
 from audit_app.parts.outcome import outcome
 from audit_app.parts.polling import rerun_when
 from audit_app.parts.round_progress import last_failure, round_progress
 from audit_app.parts.self_check import self_check
 from audit_app.parts.words import counted, tolerance_in_words
-from core import Audit, Snapshot
+from core import Snapshot
 from core.views import OverviewView
-
-# The advice's step -> its title, its button, and the page that it leads to.
-STEPS = {
-    "review": ("Review the suspects", "Review", "review"),
-    "check": ("Make some random checks", "Review", "review"),
-    "retrain": ("Train on your decisions", "Start the next round", "rounds"),
-    "suggest": ("Take the suggestions", "See them", "suggestions"),
-    "stop": ("Export the result", "Export", "export"),
-}
-
-
-def next_step(audit: Audit, snapshot: Snapshot) -> None:
-    advice = snapshot.advice
-    title, action, page = STEPS[advice.step]
-    with st.container(border=True, horizontal=True, vertical_alignment="center", wrap=False):
-        with st.container(gap="xxsmall"):
-            st.subheader(f":gray[Next:] {title}")
-            st.markdown(ui.plain(advice.text))
-        if st.button(action, type="primary", icon=":material/arrow_forward:", icon_position="right"):
-            if advice.step == "retrain":
-                audit.start_round()
-            navigation.go(page)
 
 
 def figures(snapshot: Snapshot) -> None:
     overview, left = snapshot.overview, snapshot.scores.left
     hit_rate = f"{overview.recent_hits / overview.recent_reviews:.0%}" if overview.recent_reviews else "–"
-    hits = f"{overview.recent_hits} of your last {overview.recent_reviews} were wrong"
+    hits = f"{overview.recent_hits} of the last {counted(overview.recent_reviews, 'label')}"
     others = {"decided in bulk": overview.bulk, "excluded": overview.excluded, "unsure": overview.unsure}
     besides = ", ".join(f"{count:,} {name}" for name, count in others.items() if count)
-    estimate = f"≈ {left.estimate:,.0f}", f"90% interval {left.low:,.0f} to {left.high:,.0f}"
+    estimate = f"≈ {left.estimate:,.0f}", OverviewView(snapshot).left_interval()
     ui.tiles(
         ("Suspects waiting", f"{overview.suspects:,}", f"of {counted(overview.images, 'image')}"),
         ("Reviewed", f"{overview.reviewed:,}", f"{overview.reviewed / overview.images:.1%} of the set"),
@@ -102,8 +81,7 @@ if snapshot.scores.left.outranked:
 round_notes(snapshot)
 conflicts(audit, snapshot)
 # It takes a fit of its own, so it is drawn last, in a place that is kept for it.
-at_the_end = snapshot.advice.step in ("suggest", "stop")
-outcome_place = st.container() if at_the_end else None
+outcome_place = st.container() if OverviewView(snapshot).outcome_comes_first() else None
 figures(snapshot)
 
 learned_column, check_column = st.columns([3, 2])

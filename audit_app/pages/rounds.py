@@ -11,6 +11,7 @@ from audit_app import navigation, ui
 from audit_app.parts.effort import choose_effort
 from audit_app.parts.file_picker import path_field
 from audit_app.parts.files_changed import file_problems
+from audit_app.parts.next_step import STEPS
 from audit_app.parts.notices import round_notes
 from audit_app.parts.round_progress import last_failure, round_progress
 from audit_app.parts.words import clock, counted
@@ -59,8 +60,10 @@ def offer_next_round(audit: Audit, finished: int, failed: bool) -> None:
                 settings = replace(settings, weights=str(weights))
         idle = not (has_news or failed) and settings == audit.settings
         with st.container(horizontal=True):
-            if idle and st.button("Go on reviewing", type="primary", icon=":material/rate_review:"):
-                navigation.go("review")
+            if idle:
+                title, _, page = STEPS[audit.snapshot(wait=False).advice.step]
+                if st.button(f"Next: {title}", type="primary", icon=":material/arrow_forward:"):
+                    navigation.go(page)
             label, icon = f"Start round {number}", ":material/play_arrow:"
             if st.button(label, type="secondary" if idle else "primary", icon=icon):
                 audit.start_round(settings)
@@ -88,7 +91,7 @@ def list_rounds(audit: Audit) -> None:
             "Round": str(each.number),
             "Finished": clock(each.finished),
             "Took": duration(each.seconds),
-            "Effort": (each.settings.effort or "automatic").title(),
+            "Effort": each.settings.chosen_effort.title(),
         }
         for each in reversed(audit.rounds())
         if not each.provisional

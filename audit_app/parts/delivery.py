@@ -12,6 +12,8 @@ from audit_app import ui
 from audit_app.parts.polling import rerun_when
 from core import AuditError
 
+NAME_LETTERS = 28
+
 
 def deliver(write: Callable[[Path], Path], name: str, folder: Path, key: str, primary: bool) -> None:
     """A download, and a way to save straight into a folder. Either is written when it is asked for."""
@@ -28,7 +30,7 @@ def deliver(write: Callable[[Path], Path], name: str, folder: Path, key: str, pr
 
     with st.container(horizontal=True, vertical_alignment="center"):
         st.download_button(
-            f"Download {ui.plain(name)}",
+            f"Download {ui.plain(_shortened(name))}",
             contents,
             name,
             type="primary" if primary else "secondary",
@@ -47,6 +49,11 @@ def deliver(write: Callable[[Path], Path], name: str, folder: Path, key: str, pr
             st.success(f"Saved as {ui.plain(saved)}", icon=":material/check:")
         except AuditError as error:
             ui.show_error(error)
+
+
+def _shortened(name: str) -> str:
+    """Exports differ at the ends of their names."""
+    return name if len(name) <= NAME_LETTERS else f"{name[:7]}…{name[8 - NAME_LETTERS :]}"
 
 
 def _unused_name(wanted: Path) -> Path:

@@ -26,15 +26,10 @@ def outcome(snapshot: Snapshot) -> None:
 
 
 def _before_and_now(words: OutcomeWording) -> None:
-    whole = words.outcome.whole
-    pairs = {
-        "Mean label error": (words.error(whole.error_before), words.error(whole.error_now), words.unit),
-        "Wrong labels": (words.count(whole.wrong_before), words.count(whole.wrong_left), ""),
-    }
-    for column, (title, (before, now, unit)) in zip(st.columns(2), pairs.items(), strict=True):
+    for column, (title, value, note) in zip(st.columns(2), words.headlines(), strict=True):
         with column.container(gap=None):
-            st.metric(f"{title}, before and now", f"{before[0]} → {now[0]}{unit}")
-            st.caption(f"90% intervals: {before[1] or before[0]} before, {now[1] or now[0]} now")
+            st.metric(title, value)
+            st.caption(note)
 
 
 def _test_set(words: OutcomeWording, snapshot: Snapshot) -> None:
@@ -46,7 +41,8 @@ def _test_set(words: OutcomeWording, snapshot: Snapshot) -> None:
         say = {"signed off": st.success, "unchecked": st.info}.get(split.trust, st.warning)
         say(ui.plain(words.verdict(name)))
         st.markdown(ui.plain(words.model_score(name)))
-    st.markdown(ui.plain(" ".join(words.leaks())))
+    for sentence in (" ".join(words.leaks()), *words.other_splits()):
+        st.markdown(ui.plain(sentence))
     with st.container(horizontal=True, vertical_alignment="center"):
         for name in sorted(found.splits, key=lambda name: name not in words.tests):
             if st.button(

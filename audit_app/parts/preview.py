@@ -35,7 +35,7 @@ def show_preview(draft: Draft, dataset: Dataset) -> None:
             _offer_growth(draft, bool(scale.tolerance_growth))
     st.markdown(
         f"**{counted(int(dataset.usable.sum()), 'image')}**, labelled **{ui.plain(scale.describe())}**. "
-        + tolerance_in_words(dataset)
+        f"{tolerance_in_words(dataset)} {ui.plain(view.splits_summary())}"
     )
     pictures = view.pictures()
     left, *right = st.columns([2, 3] if pictures else 1, vertical_alignment="center")

@@ -35,13 +35,15 @@ def _follow(audit: Audit, rounds_shown: list[int]) -> None:
         st.rerun()
     with st.container(border=True, gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.subheader(f"Round {max(rounds_shown, default=0) + 1} is running", width="stretch")
-            if rounds_shown and st.button("Review meanwhile", icon=":material/rate_review:"):
-                navigation.go("review")
-            if st.button("Cancel", icon=":material/close:"):
+            st.subheader(f"Round {max(rounds_shown, default=0) + 1} is running", width="content")
+            # Not at the right, where a second click on "Start the next round" would land.
+            if st.button("Cancel", type="tertiary", icon=":material/close:"):
                 with st.spinner("Stopping…"):
                     audit.cancel()
                 st.rerun()
+            st.space("stretch")
+            if rounds_shown and st.button("Review meanwhile", type="primary", icon=":material/rate_review:"):
+                navigation.go("review")
         count = f": {job.done:,} of {job.total:,}" if job.total > 1 else ""
         st.progress(min(job.done / max(job.total, 1), 1.0), ui.plain(f"{job.stage}{count}"))
         so_far = duration((datetime.now(UTC) - job.started).total_seconds())

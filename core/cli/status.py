@@ -51,7 +51,7 @@ def _outcome_lines(words: OutcomeWording) -> list[str]:
         lines += [
             line for name in words.tests for line in (words.verdict(name), words.model_score(name)) if line
         ]
-        lines += words.leaks()
+        lines += [*words.leaks(), *words.other_splits()]
     return [*lines, ""]
 
 

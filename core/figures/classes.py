@@ -71,7 +71,7 @@ def selection_history(ratios: np.ndarray, names: Sequence[str], theme: Theme = L
         figure.add_scatter(
             x=np.arange(1, len(ratios) + 1),
             y=history,
-            name=fitted(name, NARROW_LETTERS),
+            name=_narrow(name),
             mode="lines",
             line={"color": colour, "width": 2},
             hovertemplate=f"Given {safe}<br>Epoch %{{x}}: %{{y:.0%}}<extra></extra>",
@@ -108,8 +108,10 @@ def transition_map(counts: np.ndarray, names: Sequence[str], theme: Theme = LIGH
     axis = {**named_ticks(names, NARROW_LETTERS), "showgrid": False}
     # Slanted names of several lines would run into each other.
     upright = {"tickangle": -90} if lines_needed(names, NARROW_LETTERS) > 1 else {}
+    # Side by side, "19 to 28" and "29 to 38" would read as one run of numbers.
+    bands = {"ticktext": [text.replace(" to ", "<br>to ") for text in map(_narrow, names)]}
     return figure.update_layout(
-        xaxis=axis | upright, yaxis={**axis, "autorange": "reversed"}, margin={"t": 8}
+        xaxis=axis | (upright or bands), yaxis={**axis, "autorange": "reversed"}, margin={"t": 8}
     )
 
 
@@ -141,6 +143,10 @@ def label_histogram(values: np.ndarray, scale: Scale, theme: Theme = LIGHT) -> g
         every = len(names) // 6
         axis = {"tickvals": list(range(0, len(names), every)), "ticktext": names[::every]}
     return figure.update_layout(xaxis=axis, margin={"t": 8}, bargap=0.12)
+
+
+def _narrow(name: str) -> str:
+    return fitted(name, NARROW_LETTERS)
 
 
 def _height(names: Sequence[str]) -> int:

@@ -48,10 +48,9 @@ class BatchCheck:
 
     def summary(self) -> str:
         share, limit = self.wrong_share, f"the limit of {100 * self.max_wrong:g}%"
-        text = (
-            f"About {share.estimate:.1%} of {counted(self.judged, 'label')} should be wrong "
-            f"(90% interval {share.low:.1%} to {share.high:.1%}): "
-        )
+        low, high = f"{share.low:.1%}", f"{share.high:.1%}"
+        interval = f" (90% interval {low} to {high})" * (low != high)
+        text = f"About {share.estimate:.1%} of {counted(self.judged, 'label')} should be wrong{interval}: "
         if not self.passed:
             return f"{text}over {limit}."
         unsure = ", though the interval doesn't rule out more" if share.high > self.max_wrong else ""

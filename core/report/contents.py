@@ -38,6 +38,12 @@ class Copies:
     examples: list[ExampleImages]
 
 
+def title(snapshot: Snapshot, name: str) -> str:
+    """An audit that was never renamed has its label file's folder in its name, which may be private."""
+    labels = snapshot.source.labels
+    return labels.name if labels and name.endswith(f"/{labels.name}") else name
+
+
 def class_changes(rows: pd.DataFrame, view: ClassView) -> pd.DataFrame:
     """Each class's size before and after the decisions, with what left it, joined it and still waits.
 

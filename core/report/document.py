@@ -52,7 +52,7 @@ def render_report(
         _template_environment()
         .get_template("report.html")
         .render(
-            name=name,
+            name=contents.title(snapshot, name),
             written=datetime.now(UTC),
             snapshot=snapshot,
             with_images=images and snapshot.source.images is not None and (rows["path"] != "").any(),

@@ -9,7 +9,7 @@ from core.findings.totals.checks import ENOUGH_CHECKS
 from core.findings.totals.draws import Estimate
 from core.findings.totals.sign_off import MOST_WRONG, NARROW, SplitChecks
 from core.findings.wording import counted
-from core.snapshots.outcome import SplitOutcome
+from core.snapshots.outcome import SplitOutcome, is_measured
 from core.snapshots.snapshot import Snapshot
 
 GROUPS_NAMED = 5
@@ -26,24 +26,42 @@ class OutcomeWording:
         self.unit = " steps" if snapshot.scale.words else ""
         whole = self.outcome.whole
         self.known = whole.error_now.known
+        self._untouched = not (snapshot.overview.changed or snapshot.overview.excluded)
         size = max(whole.error_before.estimate, snapshot.scale.tolerance / 50)
         self._decimals = max(1 - math.floor(math.log10(size)), 0)
 
     def error(self, figure: Estimate) -> tuple[str, str]:
         """The estimate, and its interval."""
-        return _written(figure, self._decimals)
+        return written(figure, self._decimals)
 
     def count(self, figure: Estimate) -> tuple[str, str]:
-        return _written(figure, 0)
+        return written(figure, 0)
 
     def summary(self) -> list[str]:
         if not self.known:
             return ["How far off the labels are is unknown until you have made some random checks."]
         whole = self.table().iloc[0].tolist()
+        if self._untouched:
+            return [f"Mean label error: {whole[2]}{self.unit}. No label has been changed yet."]
         return [
             f"Mean label error: {whole[1]}{self.unit} before, {whole[2]}{self.unit} now.",
             f"Wrong labels: {whole[3]} before, {whole[4]} now.",
         ]
+
+    def headlines(self) -> list[tuple[str, str, str]]:
+        """The error and the wrong labels, each with a title, a value and a note."""
+        whole, lines = self.outcome.whole, []
+        for title, (before, was), (now, interval), unit in (
+            ("Mean label error", self.error(whole.error_before), self.error(whole.error_now), self.unit),
+            ("Wrong labels", self.count(whole.wrong_before), self.count(whole.wrong_left), ""),
+        ):
+            if self._untouched:
+                lines.append((f"{title}, before any change", f"{now}{unit}", interval_note(interval)))
+            else:
+                ranges = [f"{text} {when}" for text, when in ((was, "before"), (interval, "now")) if text]
+                note = interval_note(", ".join(ranges))
+                lines.append((f"{title}, before and now", f"{before} → {now}{unit}", note))
+        return lines
 
     def table(self) -> pd.DataFrame:
         """A line for the whole set and for each split, with 90% intervals in brackets."""
@@ -94,6 +112,14 @@ class OutcomeWording:
             "signed off": f"“{name}” is signed off. {checks}",
         }[split.trust]
 
+    def other_splits(self) -> list[str]:
+        """What the checks say of each measured split that is not a test."""
+        return [
+            f"“{name}”: {checks_summary(split.checks)}"
+            for name, split in self.outcome.splits.items()
+            if not split.is_test and is_measured(split.checks)
+        ]
+
     def leaks(self) -> list[str]:
         outcome, found = self.outcome, []
         if groups := outcome.groups_across_splits:
@@ -126,7 +152,7 @@ class OutcomeWording:
 def checks_summary(checks: SplitChecks) -> str:
     """Where the random checks of one split stand, and what they still need."""
     if not checks.enough:
-        text = f"It has had {checks.made} of the {checks.needed} random blind checks that it needs at least."
+        text = f"It needs at least {counted(checks.needed, 'random blind check')}, and has had {checks.made}."
         return text + " Its other images were judged with their labels in view." * checks.complete
     share = " to ".join(dict.fromkeys(f"{end:.1%}" for end in (checks.low, checks.high)))
     text = f"By {counted(checks.made, 'random blind check')}, {share} of its labels differ from a blind look"
@@ -144,11 +170,16 @@ def _not_scored(split: SplitOutcome) -> str:
     return f" Its own guesses don't count: {', and '.join(said)}." if said else ""
 
 
-def _written(figure: Estimate, decimals: int) -> tuple[str, str]:
+def written(figure: Estimate, decimals: int) -> tuple[str, str]:
+    """The estimate and its interval, which is empty if both ends read the same."""
     if not figure.known:
         return "–", ""
     estimate, low, high = (f"{each:,.{decimals}f}" for each in (figure.estimate, figure.low, figure.high))
     return estimate, "" if low == high else f"{low} to {high}"
+
+
+def interval_note(interval: str) -> str:
+    return f"90% interval {interval}" if interval else ""
 
 
 def _bracketed(estimate: str, interval: str) -> str:

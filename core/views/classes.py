@@ -53,7 +53,8 @@ class ClassView:
             return ""
         rest = ((table["share_wrong"] * table["images"]).sum() - wrong) / (table["images"].sum() - dropped)
         return (
-            f"CASSOR leaves out of training the {dropped:,} labels that fit their images worst. "
+            f"CASSOR leaves {dropped:,} labels out of training: the worst-fitting of each class, but few or "
+            "none of a rare one. "
             f"An estimated {wrong / dropped:.0%} of them are wrong (the coloured part of each grey bar), "
             f"against {rest:.0%} of the rest. It leaves out about as many from a clean set."
         )

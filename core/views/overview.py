@@ -11,6 +11,8 @@ from core.dataset.images.copies import NO_COPY
 from core.figures.noise import noise_shares
 from core.figures.style import LIGHT, Theme
 from core.findings import wording
+from core.snapshots.outcome import MOST_SPLITS, is_measured
+from core.snapshots.outcome_wording import interval_note, written
 from core.snapshots.snapshot import NOT_YET_AUDITED, Snapshot
 from core.views.selection import Selection
 
@@ -54,6 +56,16 @@ class OverviewView:
             numbered = [f"reviewer {number + 1}" for number in range(len(reviewers.names))]
             reviewers = replace(reviewers, names=np.array(numbered))
         return wording.reviewer_summaries(reviewers, self._snapshot.scale)
+
+    def outcome_comes_first(self) -> bool:
+        """At the last steps, and once a split has been measured."""
+        snapshot = self._snapshot
+        return snapshot.advice.step in ("suggest", "stop") or any(
+            is_measured(snapshot.checks_of(name)) for name in snapshot.splits.names[:MOST_SPLITS]
+        )
+
+    def left_interval(self) -> str:
+        return interval_note(written(self._snapshot.scores.left, 0)[1])
 
     def left_summary(self) -> str:
         return wording.left_summary(self._snapshot.scores.left)

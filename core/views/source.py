@@ -12,6 +12,7 @@ from core.figures.pictures import Pictures
 from core.figures.style import LIGHT, Theme
 
 THUMBNAILS = 6
+SPLITS_NAMED = 4
 OLDEST_AGE = 125
 EVIDENCE = ("embeddings", "extra_embeddings", "predictions_column")
 
@@ -49,6 +50,16 @@ class SourceView:
         chosen = list(dict.fromkeys(int(np.nanargmin(np.abs(values - target))) for target in targets))
         captions = [dataset.scale.show(values[row]) for row in chosen]
         return Pictures([dataset.image_file(row) for row in chosen], captions, columns=THUMBNAILS)
+
+    def splits_summary(self) -> str:
+        dataset = self._dataset
+        splits = dataset.splits
+        if not splits.names:
+            return ""
+        sizes = splits.column[np.asarray(dataset.usable)].value_counts()
+        parts = [f"{sizes.get(name, 0):,} in “{name}”" for name in splits.names[:SPLITS_NAMED]]
+        more = ", and more" * (len(splits.names) > SPLITS_NAMED)
+        return f"Split by “{dataset.source.split_column}”: {', '.join(parts)}{more}."
 
     def may_be_ages(self) -> bool:
         scale = self._dataset.scale

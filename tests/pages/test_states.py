@@ -1,6 +1,7 @@
 """Every page in the states that a workspace passes through, without a browser."""
 
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -14,9 +15,11 @@ from audit_app import navigation, workspaces
 from audit_app.parts.file_picker import contents_of, typed_path
 from audit_app.parts.new_audit import usual_workspace
 from audit_app.wording import explained
-from core import Audit, Decision, Settings
+from core import Audit, Decision, Settings, Snapshot
 from core.dataset.source import Source
 from core.errors import AuditError
+from core.findings.advice import Advice
+from core.views import SourceView
 from core.workspace.jobs.slot import JobSlot
 from tests.toy import Toy
 
@@ -156,3 +159,47 @@ def test_label_files_of_one_name_get_workspaces_that_can_be_told_apart():
 def test_labels_kept_in_bulk_are_not_worded_as_changes(audit):
     audit.decide([Decision(row, "reject") for row in (1, 2)], bulk=True)
     assert "2 decided in bulk" in shown("overview", audit)
+
+
+def metrics(audit: Audit) -> dict[str, str]:
+    return {each.label: each.value for each in run_page("overview", audit).metric}
+
+
+def test_the_outcome_has_one_figure_until_a_label_changes(toy, audit):
+    assert "→" not in metrics(audit)["Mean label error, before any change"]
+    audit.decide(Decision(0, "set", float(toy.truth[0])))
+    audit.snapshot()
+    assert "→" in metrics(audit)["Mean label error, before and now"]
+
+
+def test_an_interval_whose_ends_are_the_same_is_left_out(toy, audit):
+    audit.decide([Decision(row, "set", float(truth)) for row, truth in enumerate(toy.truth)])
+    assert audit.snapshot().scores.left.high < 0.5
+    captions = [each.value for each in run_page("overview", audit).caption]
+    assert not [
+        text for text in captions if text.startswith("90%") and re.search(r"\b(\S+) to \1\b| 0 now", text)
+    ]
+
+
+def test_a_measured_split_is_seen_first_whatever_the_next_step(toy):
+    toy.save(toy.table().assign(split=np.where(np.arange(200) < 140, "test", "train")))
+    audit = toy.create()
+    audit.decide([Decision(row, "rate", float(toy.truth[row])) for row in range(140, 200)])
+    assert audit.snapshot().advice.step == "retrain"
+    assert next(iter(metrics(audit))).startswith("Mean label error")
+    assert "“train”: By 60 random blind checks, 10.0% of its labels differ" in shown("overview", audit)
+
+
+def test_the_preview_names_the_split(toy):
+    toy.save(toy.table().assign(part=np.where(np.arange(200) < 140, "train", "test")))
+    summary = SourceView(toy.create().dataset()).splits_summary()
+    assert summary == "Split by “part”: 140 in “train”, 60 in “test”."
+
+
+def test_rounds_leads_to_the_overviews_next_step_and_names_the_effort(audit, monkeypatch):
+    advice = Advice("suggest", "Take the suggestions: moving 9 labels should help.")
+    monkeypatch.setattr(Snapshot, "advice", advice)
+    rounds = run_page("rounds", audit)
+    assert rounds.button[0].label == "Next: Take the suggestions"
+    assert rounds.table[0].value["Effort"].tolist() == ["Standard"]
+    assert shown("overview", audit).count("Take the suggestions") == 1

@@ -88,3 +88,10 @@ def test_the_label_file_is_never_overwritten(toy, audit):
     with pytest.raises(AuditError):
         audit.report(toy.labels)
     assert toy.labels.read_bytes() == before
+
+
+def test_the_title_names_no_folder(toy, audit, tmp_path):
+    assert "/" in audit.name
+    assert "<h1>labels.csv</h1>" in report_of(audit, tmp_path)
+    audit.rename("Knees, 2026/27")
+    assert "<h1>Knees, 2026/27</h1>" in report_of(audit, tmp_path)
