@@ -92,7 +92,8 @@ class OutcomeWording:
             )
         if self.known and not self._snapshot.scores.left.settled:
             said.append(
-                f"These figures rest largely on the model until {ENOUGH_CHECKS} random checks are made."
+                f"These figures rest largely on the model until the whole set has had {ENOUGH_CHECKS} "
+                "random checks."
             )
         if self._snapshot.round.provisional:
             said.append("They are of the images that the fast look has seen.")
@@ -142,10 +143,10 @@ class OutcomeWording:
         given, corrected = (
             f"{each:#.3g}".rstrip(".") for each in (split.model.on_given, split.model.on_corrected)
         )
+        after = f", and the corrected ones by {corrected}" * (corrected != given)
         return (
-            f"On “{name}”, the audit's model misses the given labels by {given}{self.unit} on average, and "
-            f"the corrected ones by {corrected}. It never trained on the image that it predicts."
-            + _not_scored(split)
+            f"On “{name}”, the audit's model misses the given labels by {given}{self.unit} on "
+            f"average{after}. It never trained on the image that it predicts.{_not_scored(split)}"
         )
 
 

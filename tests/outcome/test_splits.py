@@ -7,7 +7,7 @@ import pytest
 from core import AuditError, Decision
 from core.dataset.splits import Splits
 from core.review.bulk import plan_bulk
-from core.views import GroupView, SuggestionView
+from core.views import GroupView, OutcomeWording, SuggestionView
 
 
 @pytest.mark.parametrize(
@@ -94,3 +94,9 @@ def test_sparing_the_test_split_is_not_taken_for_bias(toy, split_audit):
         [Decision(row, "set", float(given[row] + 1)) for row in range(100) if given[row] < 60], bulk=True
     )
     assert not GroupView(split_audit.snapshot(), "split").table["rate_differs"].any()
+
+
+def test_the_model_gets_a_second_score_once_a_test_label_is_corrected(toy, split_audit):
+    assert "corrected" not in OutcomeWording(split_audit.snapshot()).model_score("Test")
+    split_audit.decide(Decision(110, "set", float(toy.truth[110])))
+    assert "and the corrected ones by" in OutcomeWording(split_audit.snapshot()).model_score("Test")

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -203,3 +204,11 @@ def test_rounds_leads_to_the_overviews_next_step_and_names_the_effort(audit, mon
     assert rounds.button[0].label == "Next: Take the suggestions"
     assert rounds.table[0].value["Effort"].tolist() == ["Standard"]
     assert shown("overview", audit).count("Take the suggestions") == 1
+
+
+def test_a_long_export_name_keeps_its_end_on_the_button(toy):
+    labels = toy.labels.rename(toy.folder / f"{'a long name ' * 8}.csv")
+    audit = Audit.open(toy.workspace)
+    audit.reconfigure(replace(audit.source, labels=labels))
+    label = run_page("export", audit).get("download_button")[0].proto.label.replace("\\", "")
+    assert label == "Download a long …long name -clean.csv"
