@@ -18,7 +18,8 @@ def training_targets(snapshot: Snapshot) -> pd.DataFrame:
     rows, scores, scale = snapshot.rows, snapshot.scores, snapshot.scale
     label, audited = rows["label"].to_numpy(), np.isfinite(scores.p_wrong)
     unseen = rows["undecided"].to_numpy() & (rows["opinions"].to_numpy() == 0)
-    fixed = ~audited | _stands(snapshot) | snapshot.splits.is_test
+    taken_as_true = ~audited | _stands(snapshot)
+    fixed = taken_as_true | snapshot.splits.is_test
     cell, values, chances = scores.cell_of_row, scores.truth_values, scores.cell_distributions
 
     # A suggestion must be safe to write into her file. A target need only be the best guess.
@@ -33,7 +34,7 @@ def training_targets(snapshot: Snapshot) -> pd.DataFrame:
     no_image = ~audited & ~np.isfinite(label) | _unreadable(snapshot) | (scores.unusual & unseen)
     spread = np.sqrt(scores.mean_square_distance(np.arange(len(rows)), target))
     found = {
-        "spread": np.where(np.isnan(target), np.nan, np.where(fixed, 0, spread)),
+        "spread": np.where(np.isnan(target), np.nan, np.where(taken_as_true, 0, spread)),
         "weight": np.where(no_image | scale.is_stray(target), 0, np.clip(1 - p_wrong, 0, 1)),
     }
     if scale.codes:

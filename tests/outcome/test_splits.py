@@ -53,7 +53,9 @@ def test_test_labels_move_only_if_asked_and_never_flatter_the_model(split_audit)
     assert plan.audit_ids.max() < 100 and len(every) == len(plan) + plan.held_back > len(plan)
     assert plan_bulk(audit.snapshot(), np.arange(200), "accept").audit_ids.max() < 100
     assert len(plan_bulk(audit.snapshot(), np.arange(100, 200), "accept").audit_ids) == plan.held_back
-    assert audit.training()["audit_target"][100:].equals(audit.findings()["audit_label"][100:])
+    test_rows = audit.training()[100:]
+    assert test_rows["audit_target"].equals(audit.findings()["audit_label"][100:])
+    assert (test_rows["audit_weight"] == 1).all() and test_rows["audit_spread"].max() > 10
 
     audit.take_suggestions(every)
     assert audit.outcome().splits["Test"].model == before
