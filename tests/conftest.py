@@ -1,5 +1,6 @@
 """Fixtures for every test. Each audit is a private copy of one that is built once."""
 
+import ctypes
 import shutil
 import sys
 from collections.abc import Iterator
@@ -9,6 +10,10 @@ import pytest
 
 from core import Audit
 from tests.toy import Toy
+
+# Wine 8 aborts at a call to this function, which it lacks. Without it, shutil copies as on other systems.
+if sys.platform == "win32" and not hasattr(ctypes.windll.kernel32, "CopyFile2"):
+    vars(sys.modules["_winapi"]).pop("CopyFile2", None)
 
 
 @pytest.fixture(scope="session", autouse=True)

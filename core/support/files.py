@@ -4,6 +4,7 @@ Windows refuses to replace or delete a file that anyone has open or memory-mappe
 being replaced. A watcher, an indexer or a virus scanner lets go in an instant, so a refusal is waited out.
 """
 
+import errno
 import os
 import shutil
 import sys
@@ -94,6 +95,9 @@ def _flush(path: Path) -> None:
     descriptor = patiently(lambda: os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR))
     try:
         _sync(descriptor)
+    except OSError as error:  # Some network drives and shared folders can't flush a folder.
+        if not (path.is_dir() and error.errno in (errno.EINVAL, errno.ENOTSUP)):
+            raise
     finally:
         os.close(descriptor)
 

@@ -1,3 +1,5 @@
+import os
+from contextlib import suppress
 import csv
 import io
 import json
@@ -213,9 +215,11 @@ def test_a_clean_file_from_votes_a_folder_or_a_frame_is_a_plain_table(abc):
 
 def test_an_input_is_never_overwritten_under_any_name(folder, awkward):
     original = (folder.root / "labels.csv").read_bytes()
-    (folder.root / "soft.csv").symlink_to("labels.csv")
+    with suppress(OSError):  # Windows allows it only in developer mode, and Wine silently makes none.
+        (folder.root / "soft.csv").symlink_to("labels.csv")
     (folder.root / "hard.csv").hardlink_to(folder.root / "labels.csv")
-    for name in ("labels.csv", "../set/labels.csv", "soft.csv", "hard.csv", "0.jpg"):
+    soft = ["soft.csv"] * (os.name != "nt" or (folder.root / "soft.csv").is_symlink())
+    for name in ("labels.csv", "../set/labels.csv", *soft, "hard.csv", "0.jpg"):
         with pytest.raises(AuditError):
             folder.export(awkward, name)
     assert (folder.root / "labels.csv").read_bytes() == original

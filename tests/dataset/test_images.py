@@ -40,6 +40,7 @@ def assert_ramp(image, within=3):
         ("webp", "RGBA"),
         ("tif", "CMYK"),
         ("bmp", "RGB"),
+        ("avif", "RGB"),
     ],
 )
 def test_formats_and_modes_give_one_picture(tmp_path, suffix, mode):

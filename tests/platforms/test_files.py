@@ -1,7 +1,9 @@
 """What Windows and macOS do to files and processes, injected on any system."""
 
+import errno
 import json
 import os
+import stat
 import subprocess
 import sys
 from pathlib import Path, PurePosixPath, PureWindowsPath
@@ -159,6 +161,21 @@ def test_a_mac_flushes_past_the_drives_cache(has_full_sync, tmp_path, monkeypatc
     with files.written_whole(tmp_path / "file") as partial, Database.create(partial).reading() as connection:
         assert connection.execute("PRAGMA fullfsync").fetchone() == (1,)
     assert set(calls) == {"full" if has_full_sync else "plain"}
+
+
+def test_a_drive_that_cannot_flush_a_folder_is_written_to_but_a_failing_one_is_not(tmp_path, monkeypatch):
+    def sync(descriptor):
+        if is_failing or stat.S_ISDIR(os.fstat(descriptor).st_mode):
+            raise OSError(errno.EIO if is_failing else errno.EINVAL, "refused")
+
+    monkeypatch.setattr(files, "_sync", sync)
+    is_failing = False
+    with files.written_whole(tmp_path / "file") as partial:
+        partial.write_text("old")
+    is_failing = True
+    with pytest.raises(AuditError, match="refused"), files.written_whole(tmp_path / "file") as partial:
+        partial.write_text("new")
+    assert (tmp_path / "file").read_text() == "old"
 
 
 TYPED_ON_WINDOWS = {

@@ -6,8 +6,6 @@ It lives apart from the tests so that the children can import it without PyTorch
 import itertools
 import multiprocessing
 import os
-import resource
-import signal
 import sys
 from types import SimpleNamespace
 
@@ -15,10 +13,11 @@ from core import Audit, AuditError, Decision
 from core.evidence.result import RoundResult
 
 REFUSED = 3
-KILLED = -signal.SIGKILL
+_SIGKILL = 9
+KILLED = _SIGKILL if os.name == "nt" else -_SIGKILL
 _STEPS = ("open", "os.rename", "os.mkdir", "os.remove", "sqlite3.connect")
 
-processes = multiprocessing.get_context("forkserver")
+processes = multiprocessing.get_context("spawn" if os.name == "nt" else "forkserver")
 processes.set_forkserver_preload(
     ["pytest", "core.audit", "core.dataset.reader", "core.features.encode", "core.export"]
 )
@@ -49,9 +48,9 @@ def killed_at_step(toy, step):
     def watch(event, arguments):
         nonlocal was_reading
         if event in _STEPS and str(toy.folder) in str(arguments[0]):
-            reading = event == "open" and arguments[2] & os.O_ACCMODE == os.O_RDONLY
+            reading = event == "open" and not arguments[2] & (os.O_WRONLY | os.O_RDWR)
             if not (reading and was_reading) and next(steps) == step:
-                os.kill(os.getpid(), signal.SIGKILL)
+                os.kill(os.getpid(), _SIGKILL)
             was_reading = reading
 
     sys.addaudithook(watch)
@@ -59,6 +58,8 @@ def killed_at_step(toy, step):
 
 def no_room_past(toy, size):
     """As on a full disk, a write fails in the middle of a file."""
+    import resource
+
     resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
 

@@ -1,5 +1,6 @@
 """kill -9 and a full disk, with real processes, leave the workspace whole."""
 
+import os
 import shutil
 import sqlite3
 import time
@@ -22,6 +23,8 @@ MISHAPS = {
 @pytest.fixture(params=MISHAPS)
 def after_each_mishap(request, toy, tmp_path):
     """Yields a copy of the toy after each failed attempt, and last after the one that gets through."""
+    if request.param == "full disk" and os.name == "nt":
+        pytest.skip("Windows can't limit the size of a process's files")
     mishap, moments, exit_code = MISHAPS[request.param]
 
     def attempts(work):

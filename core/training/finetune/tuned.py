@@ -18,7 +18,7 @@ from torch import Tensor, nn
 from core.errors import AuditError
 from core.features.backbone import Backbone
 from core.features.cache import file_digest
-from core.features.devices import pick_device
+from core.features.encoder import proven_device
 from core.features.network import load_model
 from core.support.progress import Progress, silent
 from core.training.finetune.headless import HeadlessNetwork
@@ -102,7 +102,7 @@ class TunedModel:
         ):
             raise AuditError("Fine-tuning was interrupted, so its networks are incomplete.", remedy="run")
         recipe = Recipe(self.backbone, settings, int(notes["ranks"]))
-        network = recipe.build(load_model(self.backbone), pick_device())
+        network = recipe.build(load_model(self.backbone), proven_device(self.backbone))
         look_both_ways(network)
         pixels = decode_pixels(paths, settings.decoded_pixels, Path(tempfile.gettempdir()), progress)
         tables = []
