@@ -19,8 +19,9 @@ def write_tensors(path: Path, tensors: dict[str, Tensor], notes: dict[str, str])
 def read_tensors(path: Path, prefix: str = "") -> dict[str, Tensor]:
     """The tensors whose names start with `prefix`, named without it."""
     with _opened(path) as file:
-        names = file.keys()
-        return {name.removeprefix(prefix): file.get_tensor(name) for name in names if name.startswith(prefix)}
+        names = [name for name in file.keys() if name.startswith(prefix)]  # noqa: SIM118
+        # Copied, or they would keep the file mapped, and Windows could not replace it.
+        return {name.removeprefix(prefix): file.get_tensor(name).clone() for name in names}
 
 
 def read_notes(path: Path) -> dict[str, str]:

@@ -85,7 +85,8 @@ def test_the_batch_shrinks_until_it_fits_in_memory(tiny, monkeypatch):
         return encode(part)
 
     monkeypatch.setattr(encoder, "_encode", cramped)
-    np.testing.assert_allclose(np.hstack(encoder(pixels)), expected, atol=0.05)
+    errors = np.linalg.norm(np.hstack(encoder(pixels)) - expected, axis=1)  # Rounding follows the batch size.
+    assert (errors < 0.03 * np.linalg.norm(expected, axis=1)).all()
     room = 0
     with pytest.raises(AuditError, match="no memory left"):
         encoder(pixels)
