@@ -1,8 +1,8 @@
-import os
-from contextlib import suppress
 import csv
 import io
 import json
+import os
+from contextlib import suppress
 
 import openpyxl
 import pandas as pd

@@ -47,7 +47,7 @@ def killed_at_step(toy, step):
 
     def watch(event, arguments):
         nonlocal was_reading
-        if event in _STEPS and str(toy.folder) in str(arguments[0]):
+        if event in _STEPS and toy.folder.as_posix() in str(arguments[0]).replace(os.sep, "/"):
             reading = event == "open" and not arguments[2] & (os.O_WRONLY | os.O_RDWR)
             if not (reading and was_reading) and next(steps) == step:
                 os.kill(os.getpid(), _SIGKILL)
