@@ -124,7 +124,7 @@ def _review(visitor: Visitor) -> None:
     page.wait_for_timeout(READING_MS)
     for _ in range(KEYS // PASSES):
         page.evaluate("card => watchFor({changes: card, shows: card})", CARD)
-        page.keyboard.press("k")
+        page.keyboard.press("u")  # Every card takes it, blind or not.
         visitor.seconds["key"].append(page.evaluate("window.answered"))
         page.wait_for_timeout(100)
     visitor.time("Review: undo", lambda: page.keyboard.press("z"), CARD)
