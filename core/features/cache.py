@@ -50,7 +50,7 @@ class FeatureCache:
     """The shelves that one backbone reads and fills."""
 
     def __init__(self, folder: Path, backbone: Backbone, levels: Levels = ()) -> None:
-        self.folder = folder
+        self.folder, self.levels = folder, levels
         self._files = ChunkStore(folder / "files", np.uint8)
         self.fingerprints = ChunkStore(folder / f"fingerprints-{RECIPE}{levels_suffix(levels)}", np.uint8)
         recipe = _recipe_name(backbone) + levels_suffix(levels)

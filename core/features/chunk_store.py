@@ -12,6 +12,8 @@ from safetensors.numpy import save
 from core.support.files import written_whole
 
 KEY_BYTES = 16
+FEW_ROWS = 0.05
+"""Less than this share of a chunk is read row by row."""
 
 
 def key_of(text: str) -> bytes:
@@ -74,7 +76,11 @@ class ChunkStore:
         for chunk, rows in zip(chunks, np.split(order, starts[1:]), strict=False):
             if chunk >= 0:
                 with safe_open(self._chunks[chunk], "numpy") as tensors:
-                    out[rows] = tensors.get_tensor("rows")[places[rows, 1]]
+                    stored, wanted = tensors.get_slice("rows"), places[rows, 1]
+                    if len(rows) < FEW_ROWS * stored.get_shape()[0]:
+                        out[rows] = np.concatenate([stored[at : at + 1] for at in wanted.tolist()])
+                    else:
+                        out[rows] = stored[:][wanted]
 
     def _register(self, chunk: Path, keys: Sequence[bytes], width: int) -> None:
         number = len(self._chunks)

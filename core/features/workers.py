@@ -18,11 +18,10 @@ from core.features.backbone import Backbone, encoding_stage
 from core.features.cache import FeatureCache
 from core.features.encoder import FrozenEncoder
 from core.features.network import to_pixels, weights_file
+from core.features.pixel_cache import DECODE_PIXELS, Measured, PixelCache, measure
 from core.support.progress import Progress
 
 SAVE_EVERY_SECONDS = 3
-DECODE_PIXELS = 224
-"""No image is decoded smaller, so its fingerprint is the same at every effort."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +32,8 @@ class EncodedBatch:
     """The images that could be decoded."""
     rows: tuple[np.ndarray, ...]
     """Their fingerprints and features, as `FeatureCache.add` takes them."""
+    measured: dict[bytes, Measured]
+    """Of those that no other backbone has decoded."""
     problems: dict[bytes, str]
 
 
@@ -43,34 +44,38 @@ def fill_cache(
     weights_file(backbone, progress)
     stage = encoding_stage(backbone)
     progress(stage, 0, len(files))
-    encoder = FrozenEncoder(backbone)
+    encoder, pixel_cache = FrozenEncoder(backbone), PixelCache(cache.folder, cache.levels)
+    encode = partial(_encode_batch, encoder, backbone.pixels, pixel_cache)
     items, size = list(files.items()), encoder.batch_size
     batches = [dict(items[start : start + size]) for start in range(0, len(items), size)]
     problems: dict[bytes, str] = {}
     unsaved: list[EncodedBatch] = []
     saved_at = time.monotonic()
     try:
-        with closing(_on_every_core(partial(_encode_batch, encoder, backbone.pixels), batches)) as done:
+        with closing(_on_every_core(encode, batches)) as done:
             for number, batch in enumerate(done, 1):
                 problems.update(batch.problems)
                 unsaved.append(batch)
                 if time.monotonic() - saved_at > SAVE_EVERY_SECONDS:
-                    _save(unsaved, cache)
+                    _save(unsaved, cache, pixel_cache)
                     unsaved, saved_at = [], time.monotonic()
                 progress(stage, min(number * size, len(items)), len(items))
     finally:
-        _save(unsaved, cache)
+        _save(unsaved, cache, pixel_cache)
     return problems
 
 
-def _save(done: list[EncodedBatch], cache: FeatureCache) -> None:
+def _save(done: list[EncodedBatch], cache: FeatureCache, pixel_cache: PixelCache) -> None:
+    pixel_cache.add({digest: each for batch in done for digest, each in batch.measured.items()})
     if digests := [digest for batch in done for digest in batch.digests]:
         arrays = zip(*(batch.rows for batch in done if batch.digests), strict=True)
         cache.add(digests, [np.concatenate(parts) for parts in arrays])
 
 
-def _encode_batch(encoder: FrozenEncoder, side: int, files: dict[bytes, Path]) -> EncodedBatch:
-    fingerprints, pixels, problems = {}, [], {}
+def _encode_batch(
+    encoder: FrozenEncoder, side: int, pixel_cache: PixelCache, files: dict[bytes, Path]
+) -> EncodedBatch:
+    fingerprints, pixels, measured, problems = {}, [], {}, {}
     for digest, file in files.items():
         try:
             image = load_image(file, max(side, DECODE_PIXELS))
@@ -79,8 +84,10 @@ def _encode_batch(encoder: FrozenEncoder, side: int, files: dict[bytes, Path]) -
         else:
             fingerprints[digest] = fingerprint(image)
             pixels.append(to_pixels(image, side))
+            if digest not in pixel_cache:
+                measured[digest] = measure(image)
     rows = (np.array(list(fingerprints.values())), *encoder(torch.stack(pixels))) if pixels else ()
-    return EncodedBatch(list(fingerprints), rows, problems)
+    return EncodedBatch(list(fingerprints), rows, measured, problems)
 
 
 def _on_every_core(

@@ -9,10 +9,12 @@ import numpy as np
 import pytest
 import torch
 
-from core.features import cache, encode, workers
+from core.features import cache, encode, measures, workers
+from core.features.chunk_store import ChunkStore, key_of
 from core.features.encode import encode_images, open_cache
 from core.features.encoder import FrozenEncoder
 from core.support.limits import MAX_IMAGE_BYTES
+from core.support.progress import silent
 
 SCRIPT = """
 import os, sys
@@ -79,6 +81,27 @@ def test_a_warm_run_reads_no_file_and_loads_no_model(tiny, pictures, tmp_path, m
     assert encoded_counts == [len(pictures)]
     assert (warm.digests, warm.problems) == (cold.digests, cold.problems)
     np.testing.assert_array_equal(warm.features, cold.features)
+
+
+def test_screening_uses_the_encoders_decoding_and_gets_what_its_own_would(
+    tiny, pictures, tmp_path, monkeypatch
+):
+    digests = encode_images(pictures, tiny, tmp_path / "cache").digests
+    rows, pairs = np.arange(len(pictures)), np.array([[0, 1], [2, 2]])
+    own = measures.Measurer(pictures, digests, tmp_path / "empty")
+    expected = own.agreement(pairs), own.quality(rows, silent)
+    monkeypatch.delattr(measures, "load_image")
+    kept = measures.Measurer(pictures, digests, tmp_path / "cache")
+    np.testing.assert_array_equal(kept.agreement(pairs), expected[0])
+    np.testing.assert_array_equal(kept.quality(rows, silent), expected[1])
+
+
+def test_a_few_rows_of_a_large_chunk_are_read_like_many(tmp_path):
+    keys, rows = [key_of(str(row)) for row in range(100)], np.arange(300).reshape(100, 3)
+    (store := ChunkStore(tmp_path, np.int64)).add(keys, rows)
+    for wanted in ([99, 0, 99], range(99, -1, -2)):
+        store.read([keys[row] for row in wanted], out := np.zeros((len(wanted), 3), int))
+        np.testing.assert_array_equal(out, rows[wanted])
 
 
 def test_the_cache_follows_content(tiny, pictures, tmp_path, encoded_counts):
