@@ -45,7 +45,7 @@ class SplitOutcome:
     def trust(self) -> Trust:
         """Only `signed off` is an all-clear. The others say what stands in its way, the weightiest first."""
         checks, left = self.checks, self.figures.wrong_left
-        if not is_measured(checks):
+        if not checks.measured:
             return "unchecked"
         if checks.high > MOST_WRONG:
             return "wrong labels"
@@ -101,10 +101,6 @@ class Outcome:
             moved=int((moved & (rows["opinions"] == 0)).sum()),
             tests_of_moves=learned.checks.tests_of_moves,
         )
-
-
-def is_measured(checks: SplitChecks) -> bool:
-    return checks.narrow or (checks.complete and checks.enough)
 
 
 def _on_both_sides(family: np.ndarray, side: np.ndarray) -> Bools:

@@ -9,7 +9,7 @@ from core.findings.totals.checks import ENOUGH_CHECKS
 from core.findings.totals.draws import Estimate
 from core.findings.totals.sign_off import MOST_WRONG, NARROW, SplitChecks
 from core.findings.wording import counted
-from core.snapshots.outcome import SplitOutcome, is_measured
+from core.snapshots.outcome import SplitOutcome
 from core.snapshots.snapshot import Snapshot
 
 GROUPS_NAMED = 5
@@ -118,7 +118,7 @@ class OutcomeWording:
         return [
             f"“{name}”: {checks_summary(split.checks)}"
             for name, split in self.outcome.splits.items()
-            if not split.is_test and is_measured(split.checks)
+            if not split.is_test and split.checks.measured
         ]
 
     def leaks(self) -> list[str]:

@@ -11,7 +11,7 @@ from core.dataset.images.copies import NO_COPY
 from core.figures.noise import noise_shares
 from core.figures.style import LIGHT, Theme
 from core.findings import wording
-from core.snapshots.outcome import MOST_SPLITS, is_measured
+from core.snapshots.outcome import MOST_SPLITS
 from core.snapshots.outcome_wording import interval_note, written
 from core.snapshots.snapshot import NOT_YET_AUDITED, Snapshot
 from core.views.selection import Selection
@@ -61,7 +61,7 @@ class OverviewView:
         """At the last steps, and once a split has been measured."""
         snapshot = self._snapshot
         return snapshot.advice.step in ("suggest", "stop") or any(
-            is_measured(snapshot.checks_of(name)) for name in snapshot.splits.names[:MOST_SPLITS]
+            snapshot.checks_of(name).measured for name in snapshot.splits.names[:MOST_SPLITS]
         )
 
     def left_interval(self) -> str:

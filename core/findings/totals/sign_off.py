@@ -71,3 +71,7 @@ class SplitChecks:
         """More checks would not change the answer."""
         one_sided = self.high <= MOST_WRONG or self.low > MOST_WRONG
         return self.enough and self.high - self.low <= NARROW and one_sided
+
+    @property
+    def measured(self) -> bool:
+        return self.narrow or (self.complete and self.enough)

@@ -77,9 +77,12 @@ class DecisionLog:
         receipts = {}
         with self._database.writing() as connection:
             taken = _last_from_files(connection, bulk)
-            standing = _standing_decisions(
-                connection, (e.audit_id for each in batches.values() for e in each)
-            )
+            audit_ids = (e.audit_id for entries in batches.values() for e in entries)
+            standing = {
+                audit_id: old.decision
+                for audit_id, old in _standing_decisions(connection, audit_ids).items()
+                if not old.bulk or old.decision.action == "exclude"
+            }
             for author, entries in batches.items():
                 who = _as_first_spelt(connection, author.who)
                 fresh = [e for e in entries if taken.get((who, e.audit_id)) != (e.action, e.label)]
@@ -263,32 +266,41 @@ def _last_from_files(connection: sqlite3.Connection, bulk: bool) -> dict[tuple[s
     return {line[:2]: line[2:] for line in connection.execute(query, (FROM_A_FILE, bulk))}
 
 
-def _standing_decisions(connection: sqlite3.Connection, audit_ids: Iterable[int]) -> dict[int, Overwritten]:
-    """By image: the exclusions, and what people decided by looking, where nothing has replaced it."""
+class _Standing(NamedTuple):
+    entry: int
+    session: str
+    bulk: bool
+    decision: Overwritten
+
+
+def _standing_decisions(connection: sqlite3.Connection, audit_ids: Iterable[int]) -> dict[int, _Standing]:
+    """By image, the decision that nothing has replaced. A rating is none."""
     query = f"""
-        SELECT audit_id, who, action, label FROM log JOIN batches USING (batch)
-        WHERE (NOT bulk OR action = 'exclude') AND entry IN (
+        SELECT entry, session, bulk, audit_id, who, action, label FROM log JOIN batches USING (batch)
+        WHERE entry IN (
             SELECT MAX(entry) FROM log WHERE audit_id IN (SELECT value FROM json_each(?))
             AND {_in_force(connection)} AND action != 'rate' GROUP BY audit_id
         )
     """
-    return {line[0]: Overwritten(*line) for line in connection.execute(query, (_json(audit_ids),))}
+    return {
+        audit_id: _Standing(entry, session, bulk, Overwritten(audit_id, *decided))
+        for entry, session, bulk, audit_id, *decided in connection.execute(query, (_json(audit_ids),))
+    }
 
 
 def _unseen_decisions(
     connection: sqlite3.Connection, entries: Sequence[Entry], author: Author
 ) -> tuple[Overwritten, ...]:
     """Standing decisions from other sessions that are newer than what the author had on screen."""
-    query = (
-        "SELECT entry, session, who, action, label FROM log JOIN batches USING (batch) "
-        f"WHERE audit_id = ? AND {_in_force(connection)} AND action != 'rate' ORDER BY entry DESC LIMIT 1"
+    standing = _standing_decisions(
+        connection, (new.audit_id for new in entries if new.seen_revision is not None)
     )
     unseen = []
     for new in entries:
-        if new.seen_revision is None or new.action == "rate":
+        if new.seen_revision is None or new.action == "rate" or new.audit_id not in standing:
             continue
-        for entry, session, who, action, label in connection.execute(query, (new.audit_id,)):
-            own = bool(session) and session == author.session
-            if entry > new.seen_revision and not own and (action, label) != (new.action, new.label):
-                unseen.append(Overwritten(new.audit_id, who, action, label))
+        entry, session, _, old = standing[new.audit_id]
+        own = bool(session) and session == author.session
+        if entry > new.seen_revision and not own and (old.action, old.label) != (new.action, new.label):
+            unseen.append(old)
     return tuple(unseen)
